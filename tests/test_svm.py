@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skewbook.datasets import gaussians, load
+from skewbook.datasets import NAMES, gaussians, load
 from skewbook.svm import ConvexSVC, _linear
 
 KERNELS = ["linear", "poly", "rbf"]
@@ -159,6 +159,20 @@ def test_raw_real_data_are_certified(name):
     assert svm.fit(pd.get_dummies(data.X, dtype=float), data.y).duality_gap_ <= 1e-8
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_order_of_the_rows_does_not_move_a_linear_fit(name):
+    """Shuffling changes the order of every sum, as another processor does."""
+    data, rng = load(name), np.random.default_rng(0)
+    X = StandardScaler().fit_transform(pd.get_dummies(data.X, dtype=float).fillna(0))
+    for settings in [{}, {"C": 100}, {"class_weight": "balanced"}, {"class_weight": {1: 100}}]:
+        rows = np.flatnonzero(rng.random(len(X)) < 0.75)
+        first, second = (
+            ConvexSVC(kernel="linear", **settings).fit(X[order], data.y[order]).decision_function(X)
+            for order in (rows, rng.permutation(rows))
+        )
+        np.testing.assert_allclose(first, second, rtol=0, atol=1e-9)
+
+
 def test_running_out_of_rounds_warns_with_the_gap():
     with pytest.warns(ConvergenceWarning, match="after 1 round") as caught:
         svm = ConvexSVC(max_iter=1, gamma=1).fit(*gaussians(900, 100, 1, n_features=10))
@@ -168,6 +182,7 @@ def test_running_out_of_rounds_warns_with_the_gap():
 
 def test_a_lying_solver_is_caught(monkeypatch):
     monkeypatch.setattr(_linear, "solve_primal", lambda Z, C, _: (np.ones(Z.shape[1]), 0 * C))
+    monkeypatch.setattr(_linear, "polish", lambda Z, C, penalty, v, alpha: (v, alpha))
     with pytest.warns(ConvergenceWarning):
         assert ConvexSVC(kernel="linear").fit(*gaussians(200, 40, 2.5)).duality_gap_ > 0.5
 

@@ -9,8 +9,11 @@ import numpy as np
 
 from skewbook._arrays import FloatArray
 from skewbook.svm import _certificate as proof
+from skewbook.svm._polish import SETTLED, polish, violations
 from skewbook.svm._programs import solve_primal
 from skewbook.svm._smoothed import locate_margin, merge, nearest, pull, regroup
+
+_SPARE_ROUNDS = 3  # after the gap is met, to find the last points that belong on the margin
 
 
 class Solution(NamedTuple):
@@ -50,7 +53,8 @@ def _refine(
     # Duplicates can put more points on the margin than there are features. Keep them all.
     count = int(np.clip(np.count_nonzero(np.abs(margins - 1) < width), count, 2 * count))
     upper, v = _upper_bound(Z, y, C, penalty, v)
-    lower, alpha, exhausted, rounds = 0.0, np.zeros(len(y)), 0, 0
+    lower, alpha, exact = 0.0, np.zeros(len(y)), False
+    rounds = exhausted = certified = 0
 
     while rounds < max_rounds:
         rounds += 1
@@ -62,17 +66,23 @@ def _refine(
         # The multipliers sum to at most twice the optimum, so a cost above that can be cut down.
         capped = totals.clip(max=4 * upper)
         for trial, multipliers in _solve_merged(means, capped, penalty, unit):
-            value, improved = _upper_bound(Z, y, C, penalty, trial)
-            if value < upper:
-                upper, v = value, improved
+            margins = Z @ trial
             spread = proof.make_feasible((multipliers / totals)[group] * C, y, C)
             implied = (spread @ Z)[:-1] * scale
-            if (value := proof.dual_value(float(implied @ implied), spread)) > lower:
-                lower, alpha = value, spread
-            margins = Z @ trial
+            primal, improved = _upper_bound(Z, y, C, penalty, trial)
+            dual = proof.dual_value(float(implied @ implied), spread)
+            # So near the optimum, objectives differ by rounding alone. The margins still tell.
+            exact = proof.relative_gap(primal, dual) <= tol and (
+                violations(multipliers[group], margins, totals[group]).max() <= SETTLED
+            )
+            if exact or primal < upper:
+                upper, v = primal, improved
+            if exact or dual > lower:
+                lower, alpha = dual, spread
             if proof.relative_gap(upper, lower) <= tol:
                 break
-        if proof.relative_gap(upper, lower) <= tol or exhausted == 6:
+        certified += proof.relative_gap(upper, lower) <= tol
+        if exact or certified > _SPARE_ROUNDS or exhausted >= (1 if certified else 6):
             break
         count += count // 2
 
@@ -113,11 +123,4 @@ def _solve_merged(
     if (answer := solve_primal(Z, C / unit, penalty / unit)) is None:
         return []
     raw, alpha = answer[0], (unit * answer[1]).clip(0, C)
-
-    # Remove the solver's last error: free points lie exactly on the margin, w = sum(alpha y x).
-    snapped = proof.snap(alpha, Z @ raw, C)
-    free = (snapped > 0) & (snapped < C)
-    polished = raw + np.linalg.lstsq(Z[free], proof.ON_MARGIN - Z[free] @ raw, rcond=1e-10)[0]
-    room = np.sqrt(np.minimum(snapped, C - snapped)[free])
-    snapped[free] += room * np.linalg.lstsq(Z[free].T * room, penalty * polished - snapped @ Z)[0]
-    return [(polished, snapped), (raw, alpha)]
+    return [polish(Z, C, penalty, raw, alpha), (raw, alpha)]

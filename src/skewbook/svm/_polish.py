@@ -1,0 +1,70 @@
+"""From a solver's answer to the optimum itself, to rounding error.
+
+A duality gap of e pins w only to about the square root of e, so two certified fits can differ in
+the fifth digit. But once we know which points lie on the margin, the optimality conditions are
+linear equations. The solver's answer names those points, all but a doubtful few, and the steps
+of an active-set method settle the rest.
+"""
+
+import numpy as np
+
+from skewbook._arrays import FloatArray, IntArray
+from skewbook.svm import _certificate as proof
+
+SETTLED = 1e-11  # how far on the wrong side of its margin rounding may leave a point
+_STEPS = 60
+
+
+def polish(
+    Z: FloatArray, C: FloatArray, penalty: FloatArray, v: FloatArray, alpha: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The exact v and multipliers, from ones that are nearly right. The caller checks them."""
+    alpha = proof.snap(alpha, Z @ v, C)
+    is_free = (alpha > 0) & (alpha < C)
+    for _ in range(_STEPS):
+        free = np.flatnonzero(is_free)
+        move, change = _step_to_margin(Z, penalty, v, alpha, free)
+
+        # A multiplier that would leave its box stops the step, and stays on that bound.
+        bound = np.where(change > 0, C[free], 0)
+        leaving = np.flatnonzero(np.abs(change) > np.abs(bound - alpha[free]))
+        if len(leaving):
+            lengths = (bound - alpha[free])[leaving] / change[leaving]
+            first = leaving[np.argmin(lengths)]
+            alpha[free] = (alpha[free] + lengths.min() * change).clip(0, C[free])
+            alpha[free[first]], is_free[free[first]] = bound[first], False
+            continue
+
+        v, alpha[free] = v + move, alpha[free] + change
+        wrong = violations(alpha, Z @ v, C)
+        if wrong.max() <= SETTLED / 10:
+            break
+        is_free[np.argmax(wrong)] = True
+    return v, alpha
+
+
+def violations(alpha: FloatArray, margins: FloatArray, C: FloatArray) -> FloatArray:
+    """How far each point lies on a side of the margin that its multiplier rules out."""
+    return np.where(margins < 1, alpha < C, alpha > 0) * np.abs(margins - 1)
+
+
+def _step_to_margin(
+    Z: FloatArray, penalty: FloatArray, v: FloatArray, alpha: FloatArray, free: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """The changes that put the `free` points on the margin and make penalty v = sum(alpha z)."""
+    rows, shortfall = Z[free], proof.ON_MARGIN - Z[free] @ v
+    left, sizes, right = np.linalg.svd(rows, full_matrices=len(free) < len(v))
+    rank = np.count_nonzero(sizes > 1e-11 * sizes.max(initial=0))
+    left, sizes, across, along = left[:, :rank], sizes[:rank], right[:rank], right[rank:]
+
+    # If no plane holds them all, the dual rises without end along what is left over.
+    left_over = shortfall - left @ (shortfall @ left)
+    if np.abs(left_over).max(initial=0) > SETTLED / 10:
+        return np.zeros_like(v), 1e30 * left_over
+
+    # The points fix v in some directions. In the others it goes to the objective's minimum.
+    move = (shortfall @ left / sizes) @ across
+    force = alpha @ Z - penalty * (v + move)
+    move += np.linalg.lstsq(along * penalty @ along.T, along @ force)[0] @ along
+    force = alpha @ Z - penalty * (v + move)
+    return move, -left @ (across @ force / sizes)
