@@ -5,10 +5,11 @@ from imblearn.pipeline import make_pipeline
 from scipy.spatial import Delaunay
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from skewbook import resampling
-from skewbook.datasets import gaussians
+from skewbook.datasets import gaussians, load
 from skewbook.resampling import SIMO
 
 X, y = gaussians(200, 40, 2.0)
@@ -52,6 +53,28 @@ def test_the_round_is_chosen_on_real_points_that_no_fit_saw(monkeypatch):
     for svm, rows in validations:
         assert len(rows) == 60
         assert rows <= set(map(tuple, X)) - svm.seen
+
+
+@pytest.mark.parametrize("name", ["vehicle", "breast-cancer", "haberman"])
+def test_the_points_do_not_hang_on_the_solvers_last_digits(name, monkeypatch):
+    class Reordered(resampling.ConvexSVC):
+        def fit(self, A, labels):
+            return super().fit(A[::-1], labels[::-1])
+
+        def decision_function(self, A):
+            return super().decision_function(A) + np.resize([1e-12, -1e-12, 0], len(A))
+
+    data = load(name)
+    A = StandardScaler().fit_transform(data.X)
+    simo = SIMO(informative_share=0.1, rate=0.6, misclassified_rate=1.0, random_state=0)
+
+    def points():
+        *_, (filled, _) = simo.rounds(A, data.y)
+        return np.vstack([filled, simo.fit_resample(A, data.y)[0]])
+
+    first = points()
+    monkeypatch.setattr(resampling, "ConvexSVC", Reordered)
+    np.testing.assert_array_equal(first, points())
 
 
 def test_frames_labels_and_seeds_survive():

@@ -135,7 +135,7 @@ class SIMO(BaseOverSampler):
         inner_gap = max(1, round(gap * len(train) / len(X)))
         scores, filled = [], []
         for synthetic, svm in self._grow(X[train], rare[train], inner_gap):
-            flagged = svm.decision_function(X[held]) >= 0
+            flagged = _decision_values(svm, X[held]) >= 0
             scores.append(np.sqrt(flagged[rare[held]].mean() * (~flagged[~rare[held]]).mean()))
             filled.append(len(synthetic) / inner_gap)
         self.validation_scores_ = np.array(scores)
@@ -152,9 +152,8 @@ class SIMO(BaseOverSampler):
             if len(synthetic) >= gap:
                 return
             minority = np.vstack([X[rare], synthetic])
-            # Rounding makes the points on a margin tie exactly, and the shuffle breaks all ties.
-            values = svm.decision_function(minority).round(8)
-            order = rng.permutation(len(minority))
+            values = _decision_values(svm, minority)
+            order = rng.permutation(len(minority))  # The shuffle breaks ties.
             order = order[np.argsort(np.abs(values[order]), kind="stable")]
             kept = order[: max(2, round(self.informative_share * len(minority)))]
             groups = [(kept, self.rate)]
@@ -208,3 +207,8 @@ class SIMO(BaseOverSampler):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = False
         return tags
+
+
+def _decision_values(svm: ConvexSVC, X: FloatArray) -> FloatArray:
+    """Rounded well above the SVM's error, so that points on a margin or the boundary tie."""
+    return svm.decision_function(X).round(8)
