@@ -49,6 +49,19 @@ class Costs:
         """The probability from which flagging a case is the cheaper decision."""
         return self.false_positive / (self.false_positive + self.false_negative)
 
+    def incurred(self, y: ArrayLike, flagged: ArrayLike) -> FloatArray:
+        """What each of the decisions `flagged` (0/1 or boolean) costs, given the labels `y`.
+
+        Examples
+        --------
+        >>> Costs(20, 1).incurred([0, 0, 1, 1], [0, 1, 0, 1]).tolist()
+        [0.0, 1.0, 20.0, 0.0]
+        """
+        truth, decided = _arrays.labels(y, "y"), _arrays.labels(flagged, "flagged")
+        _arrays.same_shape(truth, decided, "flagged")
+        missed, false_alarm = truth > decided, truth < decided
+        return float(self.false_negative) * missed + float(self.false_positive) * false_alarm
+
 
 def cost_per_case(y: ArrayLike, flagged: ArrayLike, costs: Costs) -> float:
     """The mean cost of the decisions `flagged` (0/1 or boolean) on the labels `y`.
@@ -58,10 +71,7 @@ def cost_per_case(y: ArrayLike, flagged: ArrayLike, costs: Costs) -> float:
     >>> cost_per_case([0, 0, 1, 1], [0, 1, 0, 1], Costs(20, 1))
     5.25
     """
-    truth, decided = _arrays.labels(y, "y"), _arrays.labels(flagged, "flagged")
-    _arrays.same_shape(truth, decided, "flagged")
-    missed, false_alarms = np.mean(truth > decided), np.mean(truth < decided)
-    return float(costs.false_negative * missed + costs.false_positive * false_alarms)
+    return float(_checked(costs).incurred(y, flagged).mean())
 
 
 def cost_curve(y: ArrayLike, scores: ArrayLike, costs: Costs) -> tuple[FloatArray, FloatArray]:
@@ -75,7 +85,7 @@ def cost_curve(y: ArrayLike, scores: ArrayLike, costs: Costs) -> tuple[FloatArra
     """
     truth, score = _scored(y, scores)
     thresholds = np.append(np.inf, np.unique(score)[::-1])
-    return thresholds, _cost_of(thresholds, truth, score, costs)
+    return thresholds, _cost_of(thresholds, truth, score, _checked(costs))
 
 
 def best_threshold(y: ArrayLike, scores: ArrayLike, costs: Costs) -> float:
@@ -93,7 +103,7 @@ def best_threshold(y: ArrayLike, scores: ArrayLike, costs: Costs) -> float:
     truth, score = _scored(y, scores)
     # Lowering the threshold can pay only when it catches a positive.
     thresholds = np.append(np.inf, np.unique(score[truth == 1])[::-1])
-    return float(thresholds[np.argmin(_cost_of(thresholds, truth, score, costs))])
+    return float(thresholds[np.argmin(_cost_of(thresholds, truth, score, _checked(costs)))])
 
 
 def scale_odds(p: ArrayLike, factor: float) -> FloatArray:
@@ -112,6 +122,15 @@ def scale_odds(p: ArrayLike, factor: float) -> FloatArray:
     if not 0 < factor < math.inf:
         raise ValueError(f"factor must be a positive, finite number; got {factor!r}.")
     return factor * probability / (factor * probability + (1 - probability))
+
+
+def _checked(costs: Costs) -> Costs:
+    if not isinstance(costs, Costs):
+        raise TypeError(
+            f"costs must be a Costs, such as Costs(false_negative=20, false_positive=1); got "
+            f"{costs!r}."
+        )
+    return costs
 
 
 def _scored(y: ArrayLike, scores: ArrayLike) -> tuple[IntArray, FloatArray]:

@@ -1,26 +1,33 @@
 """The study: every model, remedy and cost ratio on the same folds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
-from sklearn.base import clone
-from sklearn.metrics import average_precision_score, roc_auc_score
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from skewbook import _arrays
 from skewbook._arrays import FloatArray, IntArray
-from skewbook.study import _folds
-from skewbook.study._models import MODELS, make_preprocessor
-from skewbook.study._remedies import REMEDIES, TRIVIAL, Fits, Rule, Split, inapplicable
+from skewbook._errors import UserError
+from skewbook.study import _columns, _dependence, _folds, _models, _remarks, _remedies
+from skewbook.study._dependence import Dependence
+from skewbook.study._engine import Fold, Outcome, Plan, run_fold
+from skewbook.study._models import MODELS
+from skewbook.study._remedies import REMEDIES, Remedy
 
-NO_MODEL = "no model"
+
+@dataclass(frozen=True)
+class Design:
+    """What the names in a study stand for, and how its cases depend on each other."""
+
+    models: dict[str, Any] = field(default_factory=dict)
+    remedies: dict[str, Remedy] = field(default_factory=lambda: _remedies.BUILT_IN)
+    y: IntArray | None = None
+    dependence: Dependence = Dependence()
 
 
 @dataclass(frozen=True)
@@ -39,13 +46,17 @@ class Comparison:
     scores
         For each row of `table`, the scores of those cases.
     notes
-        What was skipped or adjusted, and why.
+        What was skipped, adjusted or assumed, and why.
+    warnings
+        What could make the costs or their intervals untrue.
     """
 
     table: pd.DataFrame
     cases: list[IntArray]
     scores: list[FloatArray]
     notes: list[str]
+    warnings: list[str] = field(default_factory=list)
+    _design: Design = field(default_factory=Design, repr=False)
 
 
 def compare(
@@ -53,36 +64,54 @@ def compare(
     y: ArrayLike,
     *,
     cost_ratios: Sequence[float],
-    models: Sequence[str] = MODELS,
-    remedies: Sequence[str] = REMEDIES,
+    models: Sequence[str] | Mapping[str, Any] = MODELS,
+    remedies: Sequence[str | Remedy] = REMEDIES,
     folds: int = 4,
     repeats: int = 1,
     groups: ArrayLike | None = None,
     times: ArrayLike | None = None,
+    cv: Any = None,
+    max_rows: int | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
     progress: str | None = "Folds",
 ) -> Comparison:
     """Cross-validate remedies for unequal costs, on identical folds.
 
-    Everything is learnt inside the training fold. The results do not depend on the number of
-    workers or on joblib's backend.
+    Everything is learnt inside the training fold. Identical rows share a fold, unless the columns
+    take so few values that distinct cases must look alike. A rule that cannot run in some fold is
+    left out of all. Read the result's `notes` and `warnings`, which say when these things happen.
+    The results do not depend on the number of workers or on joblib's backend.
 
     Parameters
     ----------
     X, y
-        Features (numbers or text, with missing values allowed) and 0/1 labels.
+        Features and 0/1 labels. `X` is a pandas or polars frame, or an array. Each column is read
+        by what it holds (numbers, dates or text), and may have missing values. Models and
+        samplers receive it filled, encoded and scaled.
     cost_ratios
         The costs of a miss, counted in false alarms.
-    models, remedies
-        Names from `MODELS` and `REMEDIES`. Chapter 8 describes them.
+    models
+        Names from `MODELS`, or a dictionary from your own names to scikit-learn classifiers or
+        to names from `MODELS`.
+    remedies
+        Names from `REMEDIES`, which chapter 8 describes, and your own `Remedy` values.
     folds, repeats
         Stratified folds, and how many times to shuffle them.
     groups
         A label for each case. A group is never split between training and testing.
     times
-        A time for each case. Each fold is then tested on a model of earlier cases only, and the
-        earliest cases are never tested.
+        A number or a date for each case. Each fold is then tested on a model of earlier cases
+        only, and the earliest cases are never tested.
+    cv
+        A scikit-learn splitter, or a list of training and test positions, in place of `folds` and
+        `repeats`. It receives `groups`. Inner folds still follow `groups` or `times`, or the order
+        of the rows if every fold trains on earlier rows only.
+    max_rows
+        The built-in SMOTE is skipped where it would make a larger training set. The default is a
+        million rows, or ten times the data if that is more.
+    seed
+        Fixes the folds, and every `random_state` that a model or a sampler leaves at None.
     n_jobs
         The number of joblib workers.
     progress
@@ -90,99 +119,92 @@ def compare(
 
     Examples
     --------
+    >>> from sklearn.naive_bayes import GaussianNB
     >>> from skewbook.datasets import gaussians
+    >>> moved = Remedy("SMOTE, then the cost threshold", sampler="SMOTE to balance", cut="cost")
     >>> study = compare(*gaussians(950, 50, 2.5), cost_ratios=[10], progress=None,
-    ...                 models=["logistic regression"], remedies=["none", "cost threshold"])
+    ...                 models={"naive Bayes": GaussianNB()}, remedies=["none", moved])
     >>> study.table.groupby("remedy")["cost"].mean().sort_values().index.tolist()
-    ['cost threshold', 'none', 'flag none', 'flag all']
+    ['SMOTE, then the cost threshold', 'none', 'flag none', 'flag all']
     """
-    features, labels = pd.DataFrame(X).rename(columns=str), _arrays.labels(y, "y")
-    grouping, order = (None if v is None else np.asarray(v) for v in (groups, times))
-    for name, values in {"X": features, "groups": grouping, "times": order}.items():
-        if values is not None and len(values) != len(labels):
-            raise ValueError(f"{name} has {len(values)} rows and y has {len(labels)}; match them.")
-        if name != "X" and values is not None and pd.isna(values).any():
-            raise ValueError(f"{name} has missing values; drop those cases or fill them in.")
-    for chosen, known in [(models, MODELS), (remedies, REMEDIES)]:
-        if isinstance(chosen, str) or not set(chosen) <= set(known):
-            raise ValueError(f"Pass a list of names from {list(known)}; got {chosen!r}.")
+    table, labels = _columns.frame(X), _arrays.labels(y, "y")
+    named_models, named_remedies = _models.by_name(models), _remedies.by_name(remedies)
+    if len(table) != len(labels):
+        raise ValueError(f"X has {len(table)} rows and y has {len(labels)}; match them.")
+    if table.shape[1] == 0 and named_models:
+        raise ValueError("X has no columns; add features, or pass models=[] for the trivial rules.")
+    limit = max(1_000_000, 10 * len(labels)) if max_rows is None else max_rows
+    plan = Plan(named_models, named_remedies, _ratios(cost_ratios), labels, limit)
+
+    notes: list[str] = []
+    features = _columns.typed(table, _columns.kinds(table, notes))
+    dependence = _dependence.stated(len(labels), groups, times)
+    dependence = _dependence.with_copies(dependence, features, labels, notes)
+    if folds < 2 or repeats < 1 or (repeats > 1 and (times is not None or cv is not None)):
+        raise ValueError("Use 2 or more folds and 1 or more repeats; times and cv have 1 repeat.")
+    if cv is None:
+        splits = [_folds.outer(labels, folds, seed + k, dependence) for k in range(repeats)]
+    else:
+        given = _folds.from_splitter(cv, table, labels, dependence.groups)
+        splits = _folds.as_repeats(given)
+        if groups is None and times is None and all(a.max() < b.min() for a, b in given):
+            dependence = replace(dependence, times=np.arange(len(labels)))
+    parts = _with_inner_folds(splits, labels, seed, dependence, notes)
+
+    tasks = [delayed(run_fold)(features, labels, fold, plan) for fold in parts]
+    finished = Parallel(n_jobs, return_as="generator")(tasks)
+    quiet: dict[str, Any] = {} if progress else {"disable": True}
+    outcomes = list(tqdm(finished, progress, len(tasks), leave=False, **quiet))
+    results, cases, scores = _gathered(parts, outcomes, plan, notes)
+    notes += _remarks.blind(results, labels, dependence.units)
+    warnings = _remarks.doubtful_folds(parts, dependence)
+    design = Design(named_models, named_remedies, labels, dependence)
+    return Comparison(results, cases, scores, list(dict.fromkeys(notes)), warnings, design)
+
+
+def _ratios(cost_ratios: Sequence[float]) -> list[float]:
     ratios = _arrays.numbers(cost_ratios, "cost_ratios").ravel()
     if not ((ratios > 0) & np.isfinite(ratios)).all():
         raise ValueError(f"cost_ratios must be positive and finite; got {ratios.tolist()}.")
-    if folds < 2 or repeats < 1 or (repeats > 1 and order is not None):
-        raise ValueError("Use 2 or more folds and 1 or more repeats; a split by time has 1 repeat.")
-
-    if features.shape[1] == 0 and models:
-        raise ValueError("X has no columns; add features, or pass models=[] for the trivial rules.")
-
-    preprocessor = make_preprocessor(features, seed)
-    plan = list(product([NO_MODEL], TRIVIAL, ratios.tolist()))
-    plan += product(models, remedies, ratios.tolist())
-    tasks = [
-        delayed(_run_fold)(features, labels, preprocessor, *part, plan, seed + repeat, (repeat, k))
-        for repeat in range(repeats)
-        for k, part in enumerate(_folds.split(labels, folds, seed + repeat, grouping, order))
-    ]
-    finished = Parallel(n_jobs, return_as="generator")(tasks)
-    quiet: dict[str, Any] = {} if progress else {"disable": True}
-    rows, cases, scores, notes = [], [], [], []
-    for test, results, remarks in tqdm(finished, progress, len(tasks), leave=False, **quiet):
-        rows += [row for row, _ in results]
-        scores += [values for _, values in results]
-        cases += [test] * len(results)
-        notes += remarks
-    return Comparison(pd.DataFrame(rows), cases, scores, list(dict.fromkeys(notes)))
+    return list(dict.fromkeys(ratios.tolist()))
 
 
-def _run_fold(
-    X: pd.DataFrame,
+def _with_inner_folds(
+    repeats: list[list[_folds.Split]],
     y: IntArray,
-    preprocessor: Any,
-    train: IntArray,
-    test: IntArray,
-    inner: list[Split],
-    plan: list[tuple[str, str, float]],
     seed: int,
-    place: tuple[int, int],
-) -> tuple[IntArray, list[tuple[dict[str, Any], FloatArray]], list[str]]:
-    nothing, notes, rules = np.zeros(len(test)), [], {}
-    models = {model for model, _, _ in plan} - {NO_MODEL}
-    # One thread, so that sums are added in the same order wherever the fold runs.
-    with threadpool_limits(1):
-        if models:
-            prepare = clone(preprocessor)
-            A, B = prepare.fit_transform(X.iloc[train], y[train]), prepare.transform(X.iloc[test])
-        fits = {model: Fits(model, A, y[train], B, inner, seed) for model in models}
-        for model, remedy, ratio in plan:
-            if model == NO_MODEL:
-                rules[model, remedy, ratio] = Rule(nothing, TRIVIAL[remedy], False)
-                continue
-            if reason := inapplicable(model, remedy, ratio, y):
-                notes.append(f'"{remedy}" was skipped {reason}.')
-                continue
-            if remedy.startswith("SMOTE") and y[train].sum() < 6:
-                notes.append("SMOTE used fewer than 5 neighbours, for want of positives.")
-            rules[model, remedy, ratio] = fits[model].rule(remedy, ratio)
-
-    distinct = {id(rule.scores): rule for rule in rules.values()}
-    quality = {key: _quality(y[test], rule) for key, rule in distinct.items()}
-    results = []
-    for (model, remedy, ratio), rule in rules.items():
-        outcomes = 2 * y[test] + (rule.scores >= rule.threshold)
-        tn, fp, fn, tp = np.bincount(outcomes, minlength=4).tolist()
-        row = {"repeat": place[0], "fold": place[1], "model": model, "remedy": remedy}
-        row |= {"cost_ratio": ratio, "threshold": rule.threshold, "tp": tp, "fp": fp, "fn": fn}
-        row |= {"tn": tn, "cost": (ratio * fn + fp) / len(test), **quality[id(rule.scores)]}
-        results.append((row, rule.scores))
-    return test, results, notes
+    dependence: Dependence,
+    notes: list[str],
+) -> list[Fold]:
+    tested = np.concatenate([y[test] for splits in repeats for _, test in splits])
+    if tested.min() == tested.max():
+        raise UserError(
+            f"No tested {'fold' if dependence.times is None else 'span'} has a "
+            f"{'negative' if tested[0] else 'positive'} case: all of them fall among the cases "
+            "that are used for training alone. Use a random split, or add later cases."
+        )
+    folds = []
+    for repeat, splits in enumerate(repeats):
+        for number, (train, test) in enumerate(splits):
+            inner = _folds.inner(y[train], seed + repeat, dependence.among(train), notes)
+            folds.append(Fold(repeat, number, seed + repeat, train, test, inner))
+    return folds
 
 
-def _quality(y: IntArray, rule: Rule) -> dict[str, float]:
-    """How well the scores rank the cases, and how near they are to probabilities."""
-    both = 0 < y.sum() < len(y)  # A span of time or a set of groups may lack a class.
-    return {
-        "auc": roc_auc_score(y, rule.scores) if both else np.nan,
-        "average_precision": average_precision_score(y, rule.scores) if both else np.nan,
-        "brier": float(np.mean((rule.scores - y) ** 2)) if rule.is_probability else np.nan,
-        "mean_prediction": rule.scores.mean() if rule.is_probability else np.nan,
-    }
+def _gathered(
+    folds: list[Fold], outcomes: list[Outcome], plan: Plan, notes: list[str]
+) -> tuple[pd.DataFrame, list[IntArray], list[FloatArray]]:
+    """The table, cases and scores of the rules that ran in every fold."""
+    skipped = dict(plan.skipped)
+    for outcome in outcomes:
+        skipped |= outcome.skipped
+        notes += outcome.notes
+    notes += _remarks.skipped(skipped, plan.fitted)
+    kept = [key for key in plan.trivial + plan.fitted if key not in skipped]
+    rows = [
+        {"repeat": fold.repeat, "fold": fold.number, **key._asdict(), **outcome.rows[key]}
+        for fold, outcome in zip(folds, outcomes, strict=True)
+        for key in kept
+    ]
+    cases = [fold.test for fold in folds for _ in kept]
+    return pd.DataFrame(rows), cases, [outcome.scores[key] for outcome in outcomes for key in kept]

@@ -1,68 +1,112 @@
-"""Splitting cases into folds: at random, by group or by time."""
+"""Splitting cases into folds: at random, by unit, by time, or with the caller's splitter."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
 from skewbook._arrays import IntArray
 from skewbook._errors import UserError
-from skewbook.study._remedies import Split
+from skewbook.study._dependence import Dependence
 
-INNER_FOLDS = 3
-
-
-def shuffled(y: IntArray, folds: int, seed: int, groups: NDArray[Any] | None) -> list[Split]:
-    """Stratified folds that keep each group together."""
-    rarest = int(min(y.sum(), np.sum(y == 0)))
-    if rarest < folds:
-        raise UserError(
-            f"The rarer class has {rarest} case(s), too few for {folds} folds that each hold one. "
-            "Use fewer folds, or collect more cases."
-        )
-    if groups is None:
-        return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(y, y))
-    if (count := min(len(np.unique(groups[y == label])) for label in (0, 1))) < folds:
-        raise UserError(
-            f"One class occurs in only {count} group(s), too few for {folds} folds that keep "
-            "groups together. Group by a finer column."
-        )
-    return list(StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(y, y, groups))
+Split = tuple[IntArray, IntArray]  # the positions of the training cases and of the test cases
+_INNER_FOLDS = 3
+_MANY_UNITS = 1000
 
 
-def forward(times: NDArray[Any], folds: int) -> list[Split]:
-    """Cut time into `folds` + 1 spans, and test each later span on a model of all before it.
-
-    Cases with the same time stay in one span.
-    """
-    cuts = np.sort(times)[len(times) * np.arange(1, folds + 1) // (folds + 1)]
-    span = np.searchsorted(cuts, times, side="right")
-    if len(np.unique(span)) <= folds:
+def outer(y: IntArray, folds: int, seed: int, dependence: Dependence) -> list[Split]:
+    """The folds on which rules are tested."""
+    if dependence.times is None:
+        return _shuffled(y, folds, seed, dependence)
+    splits = _forward(dependence.times, dependence.times, folds)
+    if not all(len(train) and len(test) for train, test in splits):
         raise UserError(
             f"Too many cases share a time to cut it into {folds + 1} spans. Use a finer time, "
             "or fewer folds."
         )
+    return splits
+
+
+def inner(y: IntArray, seed: int, dependence: Dependence, notes: list[str]) -> list[Split]:
+    """The folds of a training set, on which its encoding, size and cut are learnt."""
+    if (rarest := _rarest(y)) < _INNER_FOLDS:
+        by_time = dependence.times is not None
+        advice = "Use fewer folds, or a random split." if by_time else "Collect more cases."
+        raise UserError(
+            f"One training fold has {rarest} case(s) of a class, and needs {_INNER_FOLDS}. {advice}"
+        )
+    if dependence.times is not None:
+        # Spans with equal numbers of the rarer class, so that each has some to judge by.
+        rarer = dependence.times[y == (y.mean() <= 0.5)]
+        splits = _forward(dependence.times, rarer, _INNER_FOLDS)
+        if usable := [(a, b) for a, b in splits if _rarest(y[a]) >= 2 and _rarest(y[b]) >= 1]:
+            return usable
+        notes.append(
+            "A training span had too few cases of a class to be split by time again, so its inner "
+            "folds were drawn at random. The tested cases are still later than all of it."
+        )
+    return _shuffled(y, _INNER_FOLDS, seed, dependence)
+
+
+def from_splitter(cv: Any, X: pd.DataFrame, y: IntArray, groups: IntArray | None) -> list[Split]:
+    """The caller's own folds, checked."""
+    positions = np.arange(len(y))
+    given = check_cv(cv, y, classifier=True).split(X, y, groups)
+    splits = [(positions[train], positions[test]) for train, test in given]
+    if not splits or any(len(b) == 0 or np.isin(b, a).any() for a, b in splits):
+        raise ValueError("cv must give folds that each test some cases, and train on other ones.")
+    return splits
+
+
+def as_repeats(splits: list[Split]) -> list[list[Split]]:
+    """`splits` in runs that test no case twice."""
+    repeats: list[list[Split]] = [[]]
+    for split in splits:
+        if any(np.isin(split[1], test).any() for _, test in repeats[-1]):
+            repeats.append([])
+        repeats[-1].append(split)
+    return repeats
+
+
+def _rarest(y: IntArray) -> int:
+    return int(np.bincount(y, minlength=2).min())
+
+
+def _shuffled(y: IntArray, folds: int, seed: int, dependence: Dependence) -> list[Split]:
+    """Stratified folds that keep each unit together."""
+    if (rarest := _rarest(y)) < folds:
+        raise UserError(
+            f"The rarer class has {rarest} case(s), too few for {folds} folds that each hold one. "
+            "Use fewer folds, or collect more cases."
+        )
+    stratified = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    if dependence.units is None:
+        return list(stratified.split(y, y))
+
+    units = np.unique(dependence.units, return_inverse=True)[1]
+    if (count := min(len(np.unique(units[y == label])) for label in (0, 1))) < folds:
+        what, advice = "group(s)", "Group by a finer column."
+        if dependence.groups is None:
+            what, advice = "distinct row(s)", "Use fewer folds, or collect more cases."
+        raise UserError(
+            f"One class occurs in only {count} {what}, too few for {folds} folds that keep each "
+            f"together. {advice}"
+        )
+    has_rarer = np.bincount(units, y == (y.mean() <= 0.5)) > 0
+    if len(has_rarer) <= _MANY_UNITS:
+        grouped = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
+        return list(grouped.split(y, y, units))
+    # That splitter places one unit at a time. With many, dealing them out is as even and faster.
+    tested = (np.isin(units, test) for _, test in stratified.split(has_rarer, has_rarer))
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
+
+
+def _forward(times: IntArray, evenly: IntArray, folds: int) -> list[Split]:
+    """Cut time into `folds` + 1 spans, and test each later span on a model of all before it.
+
+    The spans share out the times in `evenly`. Cases with the same time stay in one span.
+    """
+    cuts = np.sort(evenly)[len(evenly) * np.arange(1, folds + 1) // (folds + 1)]
+    span = np.searchsorted(cuts, times, side="right")
     return [(np.flatnonzero(span < k), np.flatnonzero(span == k)) for k in range(1, folds + 1)]
-
-
-def split(
-    y: IntArray, folds: int, seed: int, groups: NDArray[Any] | None, times: NDArray[Any] | None
-) -> list[tuple[IntArray, IntArray, list[Split]]]:
-    """Training cases, test cases, and the inner folds of the training cases."""
-    if groups is not None and times is not None:
-        raise UserError("Split by group or by time, not both.")
-    result = []
-    for train, test in shuffled(y, folds, seed, groups) if times is None else forward(times, folds):
-        if (rarest := min(y[train].sum(), np.sum(y[train] == 0))) < INNER_FOLDS:
-            raise UserError(
-                f"One training fold has {rarest} case(s) of a class, and needs {INNER_FOLDS}. "
-                + (
-                    "Collect more cases."
-                    if times is None
-                    else "Use fewer folds, or a random split."
-                )
-            )
-        inner = shuffled(y[train], INNER_FOLDS, seed, None if groups is None else groups[train])
-        result.append((train, test, inner))
-    return result

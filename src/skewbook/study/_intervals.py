@@ -1,10 +1,11 @@
-"""Intervals for the mean of cross-validated or independent scores."""
+"""Intervals for a mean: over folds, over data sets, or over cases that come in units."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 from skewbook import _arrays
+from skewbook._arrays import FloatArray, IntArray
 
 
 def interval(
@@ -34,3 +35,49 @@ def interval(
     variance = scores.var(ddof=1) * (1 / len(scores) + (1 / (folds - 1) if folds else 0))
     half = stats.t.ppf((1 + level) / 2, len(scores) - 1) * np.sqrt(variance)
     return float(scores.mean()), float(scores.mean() - half), float(scores.mean() + half)
+
+
+def standard_error(values: FloatArray, units: IntArray) -> float:
+    """Of the mean, when different units are independent and cases within a unit need not be."""
+    count = _count(units)
+    totals = np.bincount(units, values - values.mean())
+    return float(np.sqrt(np.sum(totals**2) * count / max(1, count - 1)) / len(values))
+
+
+def design_effect(values: FloatArray, units: IntArray) -> float:
+    """How many cases are worth one independent case, for estimating the mean."""
+    alone = standard_error(values, np.arange(len(values)))
+    return max(1, (standard_error(values, units) / alone) ** 2) if alone else 1
+
+
+def mean_interval(
+    values: FloatArray, units: IntArray, level: float = 0.95
+) -> tuple[float, float, float]:
+    """The mean over cases, and a t interval that counts each unit as one observation."""
+    mean, half = float(values.mean()), _t(units, level) * standard_error(values, units)
+    return mean, mean - half, mean + half
+
+
+def cost_interval(
+    spent: FloatArray, truth: IntArray, units: IntArray, ratio: float
+) -> tuple[float, float]:
+    """Quantiles of the cost under Jeffreys' posterior for the rates of the two errors.
+
+    Unlike a normal interval it is skewed, and has a width even when no miss was seen. Units
+    shrink the counts to the number of independent cases that they are worth, and few units shrink
+    them further, as Student's distribution widens an interval.
+    """
+    erred = spent > 0
+    counts = np.array([np.sum(erred[truth == 1]), np.sum(erred[truth == 0]), np.sum(~erred)])
+    shrinkage = design_effect(spent, units) * (_t(units, 0.95) / stats.norm.ppf(0.975)) ** 2
+    rates = np.random.default_rng(0).dirichlet(counts / shrinkage + 0.5, 50_000)
+    low, high = np.quantile(ratio * rates[:, 0] + rates[:, 1], [0.025, 0.975])
+    return float(min(low, spent.mean())), float(max(high, spent.mean()))
+
+
+def _count(units: IntArray) -> int:
+    return int(np.count_nonzero(np.bincount(units)))
+
+
+def _t(units: IntArray, level: float) -> float:
+    return float(special.stdtrit(max(1, _count(units) - 1), (1 + level) / 2))

@@ -1,25 +1,21 @@
 """Choosing one rule from a comparison, and estimating its cost without flattering it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from imblearn.pipeline import Pipeline
-from numpy.typing import ArrayLike, NDArray
-from scipy.stats import norm
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import StratifiedKFold
+from numpy.typing import ArrayLike
 
 from skewbook import _arrays
-from skewbook._arrays import FloatArray, IntArray
-from skewbook.decisions import Costs, best_threshold
-from skewbook.study import _folds, _models, _remedies
-from skewbook.study._compare import Comparison
-
-_SIMPLEST_FIRST = [*_remedies.TRIVIAL, *_remedies.REMEDIES]
-_Z = norm.ppf(0.975)
+from skewbook._arrays import IntArray
+from skewbook.decisions import best_threshold
+from skewbook.study import _dependence, _remedies
+from skewbook.study._choice import HeldOut, Name
+from skewbook.study._compare import Comparison, Design
+from skewbook.study._intervals import cost_interval, mean_interval
+from skewbook.study._models import NO_MODEL
+from skewbook.study._rule import Rule
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,8 @@ class Recommendation:
         other folds chose, and their score, threshold and decision.
     rules
         For each model and remedy: its counts and cost on all the folds, its excess over the
-        cheapest with a paired 95% interval (low, high), and whether it is tied with it.
+        cheapest with a paired 95% interval (low, high), whether it is tied with it, and its
+        log_loss if it cuts an estimate of the true probability.
     """
 
     model: str
@@ -51,126 +48,107 @@ class Recommendation:
     predictions: pd.DataFrame
     rules: pd.DataFrame
     _ratio: float
+    _design: Design = field(default_factory=Design, repr=False)
 
     def estimator(
         self, X: pd.DataFrame | ArrayLike, y: ArrayLike, *, seed: int = 0, cv: Any = None
-    ) -> Any:
-        """The rule as an unfitted scikit-learn estimator for `X` and `y`.
+    ) -> Rule:
+        """The rule as an unfitted scikit-learn estimator, whose `predict` makes its decisions.
 
-        `cv` replaces the shuffled inner folds on which a calibrated rule is calibrated.
+        If `y` is the study's own, so are the groups or times that the inner folds respect; for
+        other cases, pass theirs to `fit`. `cv` replaces the inner folds.
         """
-        if self.remedy in _remedies.TRIVIAL:
-            return DummyClassifier()
-        labels = _arrays.labels(y, "y")
-        multiple = _remedies.factor(self.remedy, self._ratio, labels)
-        steps = [("prepare", _models.make_preprocessor(pd.DataFrame(X), seed))]
-        model = _models.make_model(self.model, seed, multiple if "weights" in self.remedy else 1)
-        if self.remedy == "calibrated threshold":
-            cv = cv or StratifiedKFold(_folds.INNER_FOLDS, shuffle=True, random_state=seed)
-            model = CalibratedClassifierCV(model, cv=cv, ensemble=False)
-        elif _remedies.resamples(self.remedy):
-            steps.append(("resample", _remedies.make_sampler(self.remedy, multiple, labels, seed)))
-        return Pipeline([*steps, ("model", model)])
+        design = self._design
+        remedy: Any = design.remedies.get(self.remedy, self.remedy)
+        dependent = design.dependence.groups is not None or design.dependence.times is not None
+        return Rule(
+            design.models.get(self.model, self.model),
+            self.remedy if remedy == _remedies.BUILT_IN.get(self.remedy) else remedy,
+            cost_ratio=self._ratio,
+            threshold=self.threshold,
+            seed=seed,
+            cv=cv,
+            _study=Design(y=design.y, dependence=design.dependence) if dependent else None,
+        )
 
 
 def recommend(study: Comparison, y: ArrayLike, groups: ArrayLike | None = None) -> Recommendation:
-    """Recommend the simplest remedy that ties with the cheapest, and for it the cheaper model.
+    """Recommend the best probabilities at the cost threshold, unless a rule is clearly cheaper.
 
-    The trivial rules count as simplest of all. The least of many estimates is too low, so the
-    cost is not that of the winner: each fold is scored with the rule that the *other* folds
-    would have chosen. Intervals come from the variation between cases, or between `groups`.
-    `study` must have one cost ratio and one repeat.
+    1. A rule is out unless its held-out cost is below that of both trivial rules.
+    2. Of the rules whose cut is "cost" or "calibrated", and which rank the cases clearly better
+       than chance, the favourite has the least held-out log loss. If there is none, the favourite
+       is the better trivial rule.
+    3. Another rule wins if it is cheaper than the favourite by a paired 99% interval, after being
+       charged for one more of the dearer error.
+
+    The least of many estimates is too low, so the cost is not that of the winner: each fold is
+    scored with the rule that the *other* folds would have chosen. Intervals come from the
+    variation between cases, or between the study's groups and sets of copies; `groups` is needed
+    only if the study was not given them. `study` must have one cost ratio and one repeat.
     """
-    table = study.table
+    table, labels = study.table, _arrays.labels(y, "y")
     if table["cost_ratio"].nunique() != 1 or table["repeat"].nunique() != 1:
         raise ValueError("recommend needs a comparison with one cost ratio and one repeat.")
-    ratio = float(table["cost_ratio"].iloc[0])
-    rows = table.groupby(["model", "remedy"], sort=False).indices
-    first = next(iter(rows.values()))
-    cases = np.concatenate([study.cases[i] for i in first])
-    fold = np.repeat(np.arange(len(first)), [len(study.cases[i]) for i in first])
-    truth = _arrays.labels(y, "y")[cases]
-    units = cases if groups is None else pd.factorize(np.asarray(groups))[0][cases]
-    flags = {
-        rule: np.concatenate([study.scores[i] >= table["threshold"].iloc[i] for i in indices])
-        for rule, indices in rows.items()
-    }
+    if table["fold"].nunique() < 2:
+        raise ValueError("recommend needs two or more folds: one to choose on and one to test on.")
+    if study._design.y is not None and not np.array_equal(labels, study._design.y):
+        raise ValueError("y differs from the labels of the study; pass the same y to both.")
+    held_out = HeldOut(study, labels, _units(study, labels, groups))
 
-    def paid(flagged: NDArray[np.bool_], truth: IntArray) -> FloatArray:
-        return np.where(flagged, 1.0 - truth, ratio * truth)
-
-    def rank(among: NDArray[np.bool_]) -> tuple[tuple[str, str], pd.DataFrame]:
-        labels, clusters = truth[among], units[among]
-        cost = {rule: paid(flagged[among], labels).mean() for rule, flagged in flags.items()}
-        least = paid(flags[min(cost, key=lambda rule: cost[rule])][among], labels)
-        excess = [_mean_interval(paid(f[among], labels) - least, clusters) for f in flags.values()]
-        ranking = pd.DataFrame(excess, pd.MultiIndex.from_tuples(cost), ["excess", "low", "high"])
-        ranking = ranking.assign(cost=list(cost.values()), tied=ranking["low"] <= 1e-12)
-        trivial = len(_remedies.TRIVIAL) - 1  # The two trivial rules are equally simple.
-        tied = ranking.index[ranking["tied"]]
-        return min(
-            tied, key=lambda r: (max(trivial, _SIMPLEST_FIRST.index(r[1])), cost[r])
-        ), ranking
-
-    parts = []
-    for k in range(len(first)):
-        (model, remedy), _ = rank(fold != k)
-        i = rows[model, remedy][k]
-        rule = {
-            "model": model,
-            "remedy": remedy,
-            "score": study.scores[i],
-            "threshold": table["threshold"].iloc[i],
-        }
-        parts.append(pd.DataFrame({"fold": k + 1} | rule, index=study.cases[i]))
-    predictions = pd.concat(parts)
-    predictions["flagged"] = predictions["score"] >= predictions["threshold"]
-    spent = paid(predictions["flagged"].to_numpy(), truth)
-    baseline = min((paid(flags[rule], truth) for rule in list(flags)[:2]), key=np.mean)
-
-    winner, rules = rank(np.ones(len(cases), dtype=bool))
-    threshold = table["threshold"].iloc[rows[winner][0]]
-    if winner[1] == "tuned threshold":
-        scores = np.concatenate([study.scores[i] for i in rows[winner]])
-        threshold = best_threshold(truth, scores, Costs(ratio))
-    counts = table.groupby(["model", "remedy"])[["tp", "fp", "fn", "tn"]].sum()
+    predictions = _chosen_by_other_folds(study, held_out)
+    spent = held_out.costs.incurred(held_out.y, predictions["flagged"])
+    baseline = min((held_out.spent((NO_MODEL, name)) for name in _remedies.TRIVIAL), key=np.mean)
+    winner, ratio = held_out.choose(), held_out.costs.false_negative
     return Recommendation(
         *winner,
-        float(threshold),
+        _threshold(study, held_out, winner),
         cost=float(spent.mean()),
-        interval=_cost_interval(spent, truth, units, ratio),
-        saving=_mean_interval(baseline - spent, units),
+        interval=cost_interval(spent, held_out.y, held_out.units, ratio),
+        saving=mean_interval(baseline - spent, held_out.units),
         predictions=predictions.sort_index(),
-        rules=rules.rename_axis(["model", "remedy"]).join(counts).reset_index(),
+        rules=_ranking(study, held_out),
         _ratio=ratio,
+        _design=study._design,
     )
 
 
-def _standard_error(values: FloatArray, units: IntArray) -> float:
-    """Of the mean, when different units are independent and cases within a unit need not be."""
-    count = np.count_nonzero(np.bincount(units))
-    totals = np.bincount(units, values - values.mean())
-    return float(np.sqrt(totals @ totals * count / max(1, count - 1)) / len(values))
+def _units(study: Comparison, y: IntArray, groups: ArrayLike | None) -> IntArray | None:
+    own, given = study._design.dependence, _dependence.stated(len(y), groups, None).groups
+    return own.units if given is None or np.array_equal(given, np.asarray(own.groups)) else given
 
 
-def _mean_interval(values: FloatArray, units: IntArray) -> tuple[float, float, float]:
-    mean, half = float(values.mean()), _Z * _standard_error(values, units)
-    return mean, float(mean - half), float(mean + half)
+def _chosen_by_other_folds(study: Comparison, held_out: HeldOut) -> pd.DataFrame:
+    parts = []
+    for k in range(held_out.fold.max() + 1):
+        model, remedy = held_out.choose(held_out.fold != k)
+        row = held_out.rows[model, remedy][k]
+        scores, threshold = study.scores[row], study.table["threshold"].iloc[row]
+        columns = {"fold": k + 1, "model": model, "remedy": remedy, "score": scores}
+        columns |= {"threshold": threshold, "flagged": scores >= threshold}
+        parts.append(pd.DataFrame(columns, index=study.cases[row]))
+    return pd.concat(parts)
 
 
-def _cost_interval(
-    spent: FloatArray, truth: IntArray, units: IntArray, ratio: float
-) -> tuple[float, float]:
-    """Quantiles of the cost under Jeffreys' posterior for the rates of the two errors.
+def _threshold(study: Comparison, held_out: HeldOut, name: Name) -> float:
+    """A tuned threshold differs by fold, so it is tuned once more on all the held-out scores."""
+    rows, remedy = held_out.rows[name], study._design.remedies.get(name[1])
+    if remedy and remedy.cut == "tuned":
+        scores = np.concatenate([study.scores[i] for i in rows])
+        return best_threshold(held_out.y, scores, held_out.costs)
+    return float(study.table["threshold"].iloc[rows[0]])
 
-    Unlike a normal interval it is skewed, and has a width even when no miss was seen. Groups
-    shrink the counts to the number of independent cases that they are worth.
-    """
-    errors = np.array(
-        [np.sum(spent[truth == 1] > 0), np.sum(spent[truth == 0] > 0), np.sum(spent == 0)]
+
+def _ranking(study: Comparison, held_out: HeldOut) -> pd.DataFrame:
+    least = min(map(held_out.spent, held_out.rows), key=np.mean)
+    rows = []
+    for name in held_out.rows:
+        spent = held_out.spent(name)
+        excess, low, high = mean_interval(spent - least, held_out.units)
+        rows.append([*name, excess, low, high, spent.mean(), low <= 1e-12])
+    ranking = pd.DataFrame(
+        rows, columns=["model", "remedy", "excess", "low", "high", "cost", "tied"]
     )
-    alone = _standard_error(spent, np.arange(len(spent)))
-    dependence = max(1, (_standard_error(spent, units) / alone) ** 2) if alone else 1
-    rates = np.random.default_rng(0).dirichlet(errors / dependence + 0.5, 50_000)
-    low, high = np.quantile(rates @ [ratio, 1, 0], [0.025, 0.975])
-    return float(min(low, spent.mean())), float(max(high, spent.mean()))
+    counts = study.table.groupby(["model", "remedy"])[["tp", "fp", "fn", "tn"]].sum()
+    log_loss = [held_out.log_loss(name) for name in held_out.rows]
+    return ranking.join(counts, on=["model", "remedy"]).assign(log_loss=log_loss)

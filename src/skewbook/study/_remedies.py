@@ -1,143 +1,197 @@
-"""Each remedy as scores and a threshold, on one fold. A fit is made once, however many use it."""
+"""Remedies: a way to train, and a way to cut the scores."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.base import BaseEstimator
 from sklearn.neighbors import NearestNeighbors
 
 from skewbook._arrays import FloatArray, IntArray
-from skewbook.decisions import Costs, best_threshold
-from skewbook.study._binning import binned
-from skewbook.study._models import decision_values, make_model, score
+from skewbook.study import _models
 
-# From the simplest to the most elaborate.
-REMEDIES = (
-    "cost threshold",
-    "none",
-    "calibrated threshold",
-    "cost weights",
-    "balancing weights",
-    "tuned threshold",
-    "undersampling to cost",
-    "undersampling to balance",
-    "SMOTE to cost",
-    "SMOTE to balance",
-)
+Multiple = float | Literal["balance"]  # of the odds of the positive class
 TRIVIAL = {"flag none": np.inf, "flag all": 0.0}  # thresholds on a constant score of 0
-Split = tuple[IntArray, IntArray]
+_CUTS = ("default", "cost", "calibrated", "tuned")
+_NEIGHBOURS = 5
 
 
-class Rule(NamedTuple):
-    scores: FloatArray
-    threshold: float
-    is_probability: bool
+class Inapplicable(ValueError):
+    """A remedy has no meaning here. The message completes the words "It was skipped"."""
 
 
-def inapplicable(model: str, remedy: str, ratio: float, y: IntArray) -> str | None:
-    """Why `remedy` has no meaning here, if it has none."""
-    if model == "linear SVM" and remedy == "cost threshold":
-        return "for the SVM, which gives no probability to cut"
-    if resamples(remedy) and factor(remedy, ratio, y) < 1:
-        return "because it would have to thin out the positives"
-    return None
+def _undersampler(multiple: float, y: IntArray, max_rows: float, notes: list[str]) -> Any:
+    return RandomUnderSampler(sampling_strategy={0: max(1, round(np.sum(y == 0) / multiple))})
 
 
-def resamples(remedy: str) -> bool:
-    return remedy.startswith(("SMOTE", "undersampling"))
-
-
-def factor(remedy: str, ratio: float, y: IntArray) -> float:
-    """By how much a weighting or resampling remedy multiplies the odds of the positive class."""
-    return float(np.sum(y == 0) / y.sum()) if "balanc" in remedy else ratio
-
-
-def make_sampler(remedy: str, multiple: float, y: IntArray, seed: int) -> Any:
-    positives, negatives = int(y.sum()), int(np.sum(y == 0))
-    if remedy.startswith("undersampling"):
-        kept = max(1, round(negatives / multiple))
-        return RandomUnderSampler(sampling_strategy={0: kept}, random_state=seed)
-    neighbours: Any = min(5, positives - 1)
+def _smote(multiple: float, y: IntArray, max_rows: float, notes: list[str]) -> Any:
+    positives = int(y.sum())
+    if np.sum(y == 0) + positives * multiple > max_rows:
+        raise Inapplicable(f"for size: it would fit more than {max_rows:,} rows")
+    if positives <= _NEIGHBOURS:
+        notes.append(f"SMOTE used fewer than {_NEIGHBOURS} neighbours, for want of positives.")
+    neighbours: Any = min(_NEIGHBOURS, positives - 1)
     if positives <= 2000:
         # A tree of one leaf is a plain search, which breaks ties in the same way on every machine.
         neighbours = NearestNeighbors(
             n_neighbors=neighbours + 1, algorithm="kd_tree", leaf_size=2000
         )
-    return SMOTE(
-        sampling_strategy={1: round(positives * multiple)},
-        k_neighbors=neighbours,
-        random_state=seed,
-    )
+    return SMOTE(sampling_strategy={1: round(positives * multiple)}, k_neighbors=neighbours)
 
 
-@dataclass
-class Fits:
-    """One model's fits to one training fold, and their scores on the test fold."""
+# An imbalanced-learn sampler cannot know the cost ratio, so these are built for each training set.
+_SAMPLERS: dict[str, tuple[Callable[..., Any], str]] = {
+    "undersampling to cost": (_undersampler, "cost"),
+    "undersampling to balance": (_undersampler, "balance"),
+    "SMOTE to cost": (_smote, "cost"),
+    "SMOTE to balance": (_smote, "balance"),
+}
 
-    model: str
+
+@dataclass(frozen=True)
+class Remedy:
+    """A way to train a model, and a way to cut its scores. Any of the one goes with any other.
+
+    Parameters
+    ----------
+    name
+        What the results call it.
+    weight
+        "cost" weights the positives by the cost ratio, and "balance" gives the two classes the
+        same total weight. Weights are set after any sampler has run.
+    sampler
+        An imbalanced-learn sampler, which is run on each training set. Or one of "SMOTE to cost",
+        "SMOTE to balance", "undersampling to cost" and "undersampling to balance".
+    cut
+        "default" flags from a probability of ½, or a decision value of 0. "cost" undoes the shift
+        in the odds that the weight and the sampler made, and flags from the cost threshold.
+        "calibrated" flags from that threshold after Platt scaling, and "tuned" from the cheapest
+        threshold. The last two are learnt on inner folds, whose held-out cases are never resampled.
+
+    Examples
+    --------
+    >>> Remedy("balance, then move the threshold", weight="balance", cut="cost").cut
+    'cost'
+    """
+
+    name: str
+    _: KW_ONLY
+    weight: Literal["cost", "balance"] | None = None
+    sampler: Any = None
+    cut: Literal["default", "cost", "calibrated", "tuned"] = "default"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or self.name in ("", *TRIVIAL):
+            raise ValueError(f"Name the remedy with text other than {self.name!r}.")
+        if self.weight not in (None, "cost", "balance"):
+            raise ValueError(f"weight must be None, 'cost' or 'balance'; got {self.weight!r}.")
+        if self.cut not in _CUTS:
+            raise ValueError(f"cut must be one of {list(_CUTS)}; got {self.cut!r}.")
+        foreign = isinstance(self.sampler, BaseEstimator) and hasattr(self.sampler, "fit_resample")
+        if not foreign and self.sampler not in (None, *_SAMPLERS):
+            raise ValueError(
+                "sampler must be an imbalanced-learn sampler, such as ADASYN(), or one of "
+                f"{list(_SAMPLERS)}; got {self.sampler!r}."
+            )
+
+
+BUILT_IN = {
+    remedy.name: remedy
+    for remedy in [
+        Remedy("cost threshold", cut="cost"),
+        Remedy("none"),
+        Remedy("calibrated threshold", cut="calibrated"),
+        Remedy("cost weights", weight="cost"),
+        Remedy("balancing weights", weight="balance"),
+        Remedy("tuned threshold", cut="tuned"),
+        *(Remedy(name, sampler=name) for name in _SAMPLERS),
+    ]
+}
+REMEDIES = tuple(BUILT_IN)
+
+
+def by_name(remedies: Sequence[str | Remedy]) -> dict[str, Remedy]:
+    """The `remedies` argument of a study, checked, as a dictionary."""
+    if isinstance(remedies, str | Remedy):
+        raise ValueError(f"Pass a list as remedies, such as [{remedies!r}].")
+    found: dict[str, Remedy] = {}
+    for given in remedies:
+        remedy = BUILT_IN.get(given) if isinstance(given, str) else given
+        if not isinstance(remedy, Remedy):
+            raise ValueError(
+                f"A remedy must be one of {list(REMEDIES)}, or a Remedy such as "
+                f"Remedy('mine', sampler=ADASYN()); got {given!r}."
+            )
+        if found.setdefault(remedy.name, remedy) != remedy:
+            raise ValueError(f"Two different remedies are named {remedy.name!r}; rename one.")
+    return found
+
+
+class Sample(NamedTuple):
+    """What a model is fitted to, and by how much its odds exceed those of the cases it is from."""
+
     X: FloatArray
     y: IntArray
-    X_test: FloatArray
-    inner: list[Split]
-    seed: int
-    _made: dict[Hashable, FloatArray] = field(default_factory=dict)
+    weights: FloatArray | None
+    shift: float
 
-    def rule(self, remedy: str, ratio: float) -> Rule:
-        costs, probability = Costs(ratio, 1), self.model != "linear SVM"
-        if remedy == "calibrated threshold":
-            return Rule(self._calibrated, costs.threshold, True)
-        if remedy == "cost threshold":
-            return Rule(self._plain_scores, costs.threshold, True)
-        if remedy == "tuned threshold":
-            unseen = expit(self._unseen).round(12) if probability else self._unseen
-            return Rule(self._plain_scores, best_threshold(self.y, unseen, costs), probability)
 
-        multiple = 1.0 if remedy == "none" else factor(remedy, ratio, self.y)
-        # A nearly balanced file can have a fold whose positives are already the larger class.
-        unchanged = multiple == 1 or (multiple < 1 and resamples(remedy))
-        key = remedy.split()[0] if "weights" not in remedy else "weights", multiple
-        if key not in self._made:
-            self._made[key] = self._plain_scores if unchanged else self._refit(remedy, multiple)
-        return Rule(self._made[key], 0.5 if probability else 0.0, probability)
+@dataclass(frozen=True)
+class Way:
+    """How a remedy trains at one cost ratio. Remedies whose ways are equal share their fits."""
 
-    def _refit(self, remedy: str, multiple: float) -> FloatArray:
-        X, y, X_test = self.X, self.y, self.X_test
-        if resamples(remedy):
-            X, y = make_sampler(remedy, multiple, y, self.seed).fit_resample(X, y)
-            return score(make_model(self.model, self.seed).fit(X, y), X_test)
-        if self.model == "gradient boosting":
-            X, X_test = binned(X, np.where(y, multiple, 1.0), X_test)
-        return score(make_model(self.model, self.seed, multiple).fit(X, y), X_test)
+    weight: Multiple = 1.0
+    sampler: Any = None
+    growth: Multiple | None = None  # for a built-in sampler
 
-    @cached_property
-    def _plain(self) -> Any:
-        return make_model(self.model, self.seed).fit(self.X, self.y)
+    def sample(
+        self, X: FloatArray, y: IntArray, seed: int, max_rows: float, notes: list[str]
+    ) -> Sample:
+        """The training cases, resampled and then weighted."""
+        before, sampler = _class_ratio(y), self.sampler
+        if self.growth is not None:
+            growth = before if self.growth == "balance" else self.growth
+            # A nearly balanced file can have a fold whose positives are already the larger class.
+            sampler = sampler(growth, y, max_rows, notes) if growth > 1 else None
+        if sampler is not None:
+            X, y = _resample(_models.seeded(sampler, seed), X, y)
+        weight = _class_ratio(y) if self.weight == "balance" else self.weight
+        weights = None if weight == 1 else np.where(y, weight, 1.0)
+        return Sample(X, y, weights, weight * (before / _class_ratio(y)))
 
-    @cached_property
-    def _plain_scores(self) -> FloatArray:
-        return score(self._plain, self.X_test)
 
-    @cached_property
-    def _unseen(self) -> FloatArray:
-        """Each training case's decision value, from an inner fit that did not see it."""
-        values = np.empty(len(self.y))
-        for train, test in self.inner:
-            fitted = make_model(self.model, self.seed).fit(self.X[train], self.y[train])
-            values[test] = decision_values(fitted, self.X[test])
-        return values
+def way(remedy: Remedy, estimator: Any, ratio: float, y: IntArray) -> Way:
+    """How `remedy` trains `estimator` on cases like `y`. Raises `Inapplicable` if it cannot."""
+    if remedy.cut == "cost" and not _models.gives_probabilities(estimator):
+        raise Inapplicable("because the model gives no probability to cut")
+    if remedy.weight and not _models.weight_argument(estimator):
+        raise Inapplicable("because the model takes no weights")
+    multiples: dict[str | None, Multiple] = {None: 1.0, "cost": ratio, "balance": "balance"}
+    weight = multiples[remedy.weight]
+    if not isinstance(remedy.sampler, str):
+        return Way(weight, remedy.sampler)
+    build, aim = _SAMPLERS[remedy.sampler]
+    growth = multiples[aim]
+    if (_class_ratio(y) if growth == "balance" else growth) < 1:
+        raise Inapplicable("because it would have to thin out the positives")
+    return Way(weight) if growth == 1 else Way(weight, build, growth)
 
-    @cached_property
-    def _calibrated(self) -> FloatArray:
-        """Platt scaling, as in `CalibratedClassifierCV(ensemble=False)`, on the shared fits."""
-        positives, n = self.y.sum(), len(self.y)
-        target = np.where(self.y, (positives + 1) / (positives + 2), 1 / (n - positives + 2))
-        sigmoid = LogisticRegression(C=1e6, tol=1e-9, solver="newton-cholesky").fit(
-            np.tile(self._unseen, 2)[:, None], np.repeat([1, 0], n), np.r_[target, 1 - target]
-        )
-        return score(sigmoid, decision_values(self._plain, self.X_test)[:, None])
+
+def _class_ratio(y: IntArray) -> float:
+    return float(np.sum(y == 0) / y.sum())
+
+
+def _resample(sampler: Any, X: FloatArray, y: IntArray) -> tuple[FloatArray, IntArray]:
+    try:
+        X, y = sampler.fit_resample(X, y)
+    except TypeError:  # scikit-learn's error for a wrong setting is a ValueError as well.
+        raise
+    except (ValueError, RuntimeError) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
+        raise Inapplicable(f"because its sampler refused a training set: {reason}") from error
+    if not 0 < y.sum() < len(y):
+        raise Inapplicable("because its sampler left only one class")
+    return X, y

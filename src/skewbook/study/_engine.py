@@ -1,0 +1,139 @@
+"""One fold of a study: every rule fitted to its training cases and scored on its test cases."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from skewbook._arrays import FloatArray, IntArray
+from skewbook.decisions import Costs
+from skewbook.study import _models, _remedies
+from skewbook.study._encoding import Encoder
+from skewbook.study._fits import Fit, Training, fixed_settings
+from skewbook.study._folds import Split
+from skewbook.study._remedies import TRIVIAL, Inapplicable, Remedy, Way
+
+
+class Key(NamedTuple):
+    """One rule of a study."""
+
+    model: str
+    remedy: str
+    cost_ratio: float
+
+
+class Fold(NamedTuple):
+    repeat: int
+    number: int
+    seed: int
+    train: IntArray
+    test: IntArray
+    inner: list[Split]
+
+
+class Plan:
+    """The rules of a study, arranged by the fits that they share."""
+
+    def __init__(
+        self,
+        models: dict[str, Any],
+        remedies: dict[str, Remedy],
+        ratios: list[float],
+        y: IntArray,
+        max_rows: int,
+    ) -> None:
+        self.estimators = {name: _models.classifier(model) for name, model in models.items()}
+        self.remedies, self.max_rows = remedies, max_rows
+        self.trivial = [Key(*key) for key in product([_models.NO_MODEL], TRIVIAL, ratios)]
+        self.fitted = [Key(*key) for key in product(models, remedies, ratios)]
+        self.skipped: dict[Key, str] = {}
+        self.ways: dict[Way, dict[str, list[Key]]] = defaultdict(dict)
+        for key in self.fitted:
+            remedy, estimator = remedies[key.remedy], self.estimators[key.model]
+            try:
+                way = _remedies.way(remedy, estimator, key.cost_ratio, y)
+                self.ways[way].setdefault(key.model, []).append(key)
+            except Inapplicable as reason:
+                self.skipped[key] = str(reason)
+
+
+@dataclass
+class Outcome:
+    """What one fold found: each rule's row of the table and its scores, or why it was skipped."""
+
+    rows: dict[Key, dict[str, Any]] = field(default_factory=dict)
+    scores: dict[Key, FloatArray] = field(default_factory=dict)
+    skipped: dict[Key, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, key: Key, y: IntArray, scored: "_Scored", threshold: float) -> None:
+        flagged = scored.values >= threshold
+        tn, fp, fn, tp = np.bincount(2 * y + flagged, minlength=4).tolist()
+        cost = Costs(key.cost_ratio).incurred(y, flagged).mean()
+        counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+        self.rows[key] = {"threshold": threshold, **counts, "cost": cost, **scored.quality}
+        self.scores[key] = scored.values
+
+
+class _Scored(NamedTuple):
+    values: FloatArray
+    quality: dict[str, float]
+
+
+def run_fold(X: pd.DataFrame, y: IntArray, fold: Fold, plan: Plan) -> Outcome:
+    outcome, taught, truth = Outcome(), y[fold.train], y[fold.test]
+    constant = _scored(truth, np.zeros(len(truth)), is_probability=False)
+    for key in plan.trivial:
+        outcome.add(key, truth, constant, TRIVIAL[key.remedy])
+    if not plan.ways:
+        return outcome
+
+    with fixed_settings():
+        encoder = Encoder()
+        X_train = encoder.fit_transform(X.iloc[fold.train], taught, fold.inner)
+        X_test = encoder.transform(X.iloc[fold.test])
+        for way, by_model in plan.ways.items():
+            training = Training(
+                X_train, taught, fold.inner, way, fold.seed, outcome.notes, plan.max_rows
+            )
+            for model, keys in by_model.items():
+                try:
+                    fit = Fit(plan.estimators[model], training)
+                    _test_cuts(fit, keys, plan, X_test, truth, outcome)
+                except Inapplicable as reason:
+                    outcome.skipped |= dict.fromkeys(keys, str(reason))
+                except Exception as error:
+                    error.add_note(f"This arose in the model {model!r}, with {keys[0].remedy!r}.")
+                    raise
+    return outcome
+
+
+def _test_cuts(
+    fit: Fit, keys: list[Key], plan: Plan, X: FloatArray, y: IntArray, outcome: Outcome
+) -> None:
+    scored = {}
+    for key in keys:
+        try:
+            scorer, threshold = fit.rule(plan.remedies[key.remedy].cut, Costs(key.cost_ratio))
+        except Inapplicable as reason:  # A sampler can refuse an inner fold alone.
+            outcome.skipped[key] = str(reason)
+            continue
+        if scorer not in scored:
+            scored[scorer] = _scored(y, scorer(X), scorer.is_probability)
+        outcome.add(key, y, scored[scorer], threshold)
+
+
+def _scored(y: IntArray, scores: FloatArray, is_probability: bool) -> _Scored:
+    """`scores`, with how well they rank the cases and how near they are to probabilities."""
+    both = 0 < y.sum() < len(y)  # A span of time or a set of groups may lack a class.
+    quality = {
+        "auc": roc_auc_score(y, scores) if both else np.nan,
+        "average_precision": average_precision_score(y, scores) if both else np.nan,
+        "brier": float(np.mean((scores - y) ** 2)) if is_probability else np.nan,
+        "mean_prediction": scores.mean() if is_probability else np.nan,
+    }
+    return _Scored(scores, quality)

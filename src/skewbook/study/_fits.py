@@ -1,0 +1,136 @@
+"""From a training set to scores and a threshold. Each fit is made once, however many cuts use it.
+
+The study and `Rule` both build their rules here, so the rule in use is the rule that was tested.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from skewbook._arrays import FloatArray, IntArray
+from skewbook.decisions import Costs, best_threshold, scale_odds
+from skewbook.study import _models
+from skewbook.study._boosting import Boosting, Weighted
+from skewbook.study._folds import Split
+from skewbook.study._remedies import Sample, Way
+
+
+@contextmanager
+def fixed_settings() -> Iterator[None]:
+    """One thread, so that sums are added in one order, and none of the caller's global options."""
+    options = config_context(transform_output="default", enable_metadata_routing=False)
+    with threadpool_limits(1), options:
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A fitted model, with a shift in its odds to undo or a sigmoid to put its values through."""
+
+    model: Any
+    shift: float = 1.0
+    sigmoid: Any = None
+
+    @property
+    def is_probability(self) -> bool:
+        return self.sigmoid is not None or _models.gives_probabilities(self.model)
+
+    def __call__(self, X: FloatArray) -> FloatArray:
+        if self.sigmoid is not None:
+            values = _models.decision_values(self.model, X)
+            return self.sigmoid.predict_proba(values[:, None])[:, 1].round(12)
+        if not self.is_probability:
+            return _models.decision_values(self.model, X)
+        p = self.model.predict_proba(X)[:, 1]
+        return (p if self.shift == 1 else scale_odds(p.clip(0, 1), 1 / self.shift)).round(12)
+
+
+@dataclass
+class Training:
+    """A training set and its inner folds, resampled and weighted in one way, for every model."""
+
+    X: FloatArray
+    y: IntArray
+    inner: list[Split]
+    way: Way
+    seed: int
+    notes: list[str]
+    max_rows: float = np.inf
+
+    @cached_property
+    def whole(self) -> Sample:
+        return self.way.sample(self.X, self.y, self.seed, self.max_rows, self.notes)
+
+    def parts(self) -> Iterator[tuple[Sample, IntArray]]:
+        """Each inner fold's sample, and the positions of the cases that it holds out."""
+        for train, test in self.inner:
+            X, y = self.X[train], self.y[train]
+            yield self.way.sample(X, y, self.seed, self.max_rows, self.notes), test
+
+    def trials(self) -> Iterator[tuple[Weighted, Weighted]]:
+        """The inner folds, with held-out cases weighted to the odds that the model is taught."""
+        for (X, y, weights, shift), test in self.parts():
+            labels = self.y[test]
+            yield (X, y, weights), (self.X[test], labels, np.where(labels, shift, 1.0))
+
+
+class Fit:
+    """One model, trained in one way, and every cut of its scores."""
+
+    def __init__(self, estimator: Any, training: Training) -> None:
+        self._training, sample = training, training.whole
+        self._estimator = _models.seeded(estimator, training.seed)
+        if isinstance(self._estimator, Boosting):
+            self._estimator = self._estimator.sized(training.y, training.trials())
+        self._raw = Scorer(self._fitted(sample))
+        unshifted = sample.shift == 1
+        self._corrected = self._raw if unshifted else Scorer(self._raw.model, sample.shift)
+
+    def rule(self, cut: str, costs: Costs) -> tuple[Scorer, float]:
+        """What scores a case, and the score from which it is flagged."""
+        if cut == "cost":
+            return self._corrected, costs.threshold
+        if cut == "calibrated":
+            return self._calibrated, costs.threshold
+        if cut == "tuned":
+            return self._raw, best_threshold(self._unseen_labels, self._unseen_scores, costs)
+        return self._raw, 0.5 if self._raw.is_probability else 0.0
+
+    def _fitted(self, sample: Sample) -> Any:
+        argument = _models.weight_argument(self._estimator)
+        weights = {argument: sample.weights} if argument and sample.weights is not None else {}
+        return clone(self._estimator).fit(sample.X, sample.y, **weights)
+
+    @cached_property
+    def _inner_fits(self) -> list[tuple[Any, IntArray]]:
+        return [(self._fitted(sample), test) for sample, test in self._training.parts()]
+
+    @cached_property
+    def _unseen_labels(self) -> IntArray:
+        return np.concatenate([self._training.y[test] for _, test in self._inner_fits])
+
+    @cached_property
+    def _unseen_scores(self) -> FloatArray:
+        X = self._training.X
+        return np.concatenate([Scorer(model)(X[test]) for model, test in self._inner_fits])
+
+    @cached_property
+    def _calibrated(self) -> Scorer:
+        """Platt scaling, as in `CalibratedClassifierCV(ensemble=False)`, on the shared fits."""
+        X, y = self._training.X, self._unseen_labels
+        values = np.concatenate([_models.decision_values(m, X[i]) for m, i in self._inner_fits])
+        positives, n = y.sum(), len(y)
+        target = np.where(y, (positives + 1) / (positives + 2), 1 / (n - positives + 2))
+        # A soft target is a positive and a negative that share the case's weight.
+        sigmoid = LogisticRegression(C=1e6, tol=1e-9, solver="newton-cholesky").fit(
+            np.tile(values, 2)[:, None], np.repeat([1, 0], n), np.r_[target, 1 - target]
+        )
+        return Scorer(self._raw.model, sigmoid=sigmoid)

@@ -1,0 +1,81 @@
+"""What a reader of a study should be told: skipped rules, blind ones, and doubtful folds."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from skewbook._arrays import IntArray
+from skewbook.study._dependence import Dependence
+from skewbook.study._engine import Fold, Key
+from skewbook.study._intervals import design_effect
+from skewbook.study._models import NO_MODEL
+
+_FEW_GROUPS = 20
+_CHANCE, _CLEAR = 2, 5  # standard errors of the AUC above ½
+
+
+def skipped(reasons: dict[Key, str], planned: list[Key]) -> list[str]:
+    """One note for each remedy and reason. It names the models and ratios, unless it means all."""
+    alike = defaultdict(list)
+    for key, reason in reasons.items():
+        alike[key.remedy, reason].append(key)
+    notes = []
+    for (remedy, reason), keys in alike.items():
+        models, ratios = {key.model for key in keys}, {key.cost_ratio for key in keys}
+        where = ""
+        if models != {key.model for key in planned}:
+            where += f" for {_listed(sorted(models))}"
+        if ratios != {key.cost_ratio for key in planned}:
+            where += f" at a cost ratio of {_listed(f'{r:,.15g}' for r in sorted(ratios))}"
+        notes.append(f'"{remedy}" was skipped{where}{"," if where else ""} {reason}.')
+    return notes
+
+
+def blind(table: pd.DataFrame, y: IntArray, units: IntArray | None) -> list[str]:
+    """A note for each model with rules that rank no better than chance, where another's do."""
+    rows = table[(table["model"] != NO_MODEL) & table["auc"].notna()]
+    positives, negatives = rows["tp"] + rows["fn"], rows["fp"] + rows["tn"]
+    # Mann and Whitney's statistic, summed over the folds. Repeats bring no new cases.
+    parts = rows.assign(
+        excess=(rows["auc"] - 0.5) * positives * negatives,
+        variance=positives * negatives * (positives + negatives + 1) / 12,
+    )
+    sums = parts.groupby(list(Key._fields), sort=False)[["excess", "variance"]].sum()
+    z = sums["excess"] / np.sqrt(sums["variance"] * table["repeat"].nunique())
+    clear = _CLEAR * np.sqrt(1 if units is None else design_effect(y.astype(float), units))
+
+    notes = []
+    for model, weak in z[z < _CHANCE].groupby("model", sort=False):
+        others = z.drop(model, level="model")
+        if others.max() >= clear:
+            remedies = _listed(f'"{name}"' for name in weak.index.unique("remedy"))
+            notes.append(
+                f"The scores of {model} ranked the cases no better than chance under {remedies}, "
+                f"although those of {others.idxmax()[0]} clearly did. No threshold can mend that."
+            )
+    return notes
+
+
+def doubtful_folds(folds: list[Fold], dependence: Dependence) -> list[str]:
+    """Warnings about folds that could make the costs or their intervals untrue."""
+    warnings, groups, units = [], dependence.groups, dependence.units
+    if groups is not None and (count := groups.max() + 1) < _FEW_GROUPS:
+        warnings.append(
+            f"There are only {count} groups. The intervals are widened for that, but so few groups "
+            "say little about the next one, and its cost may well lie outside them."
+        )
+    if units is not None:
+        seen = np.concatenate([np.isin(units[fold.test], units[fold.train]) for fold in folds])
+        if seen.mean() > 0.01:
+            warnings.append(
+                f"{seen.mean():.0%} of the tested cases have a copy, or a case of their group, "
+                "among the training cases. Unless new cases will too, the costs are too low."
+            )
+    return warnings
+
+
+def _listed(words: Iterable[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
