@@ -50,10 +50,11 @@ def blind(table: pd.DataFrame, y: IntArray, units: IntArray | None) -> list[str]
     for model, weak in z[z < _CHANCE].groupby("model", sort=False):
         others = z.drop(model, level="model")
         if others.max() >= clear:
+            other, remedy, _ = others.idxmax()
             remedies = _listed(f'"{name}"' for name in weak.index.unique("remedy"))
             notes.append(
                 f"The scores of {model} ranked the cases no better than chance under {remedies}, "
-                f"although those of {others.idxmax()[0]} clearly did. No threshold can mend that."
+                f'although those of {other} clearly did under "{remedy}".'
             )
     return notes
 
