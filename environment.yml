@@ -31,6 +31,7 @@ dependencies:
   - papermill>=2.6
   - pillow>=11
   - platformdirs>=4
+  - polars>=1.0
   - pyarrow>=18
   - pytest-xdist>=3.6
   - pytest>=8

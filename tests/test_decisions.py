@@ -17,6 +17,15 @@ def test_tied_scores_move_together():
     assert 4 * cost_per_case(y, scores >= 0.5, TWENTY) == 1
 
 
+def test_costs_as_a_pair_are_refused_by_name():
+    with pytest.raises(TypeError, match="costs must be a Costs"):
+        best_threshold([0, 1], [0.1, 0.9], (20, 1))
+
+
+def test_each_case_incurs_the_cost_of_its_own_error():
+    assert TWENTY.incurred([0, 0, 1, 1], [0, 1, 0, 1]).tolist() == [0, 1, 20, 0]
+
+
 def test_a_constant_score_flags_all_or_none():
     y, scores = np.arange(100) < 10, np.full(100, 0.1)
     assert best_threshold(y, scores, TWENTY) == 0.1

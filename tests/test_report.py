@@ -103,6 +103,58 @@ def test_a_constant_feature_gives_a_trivial_rule(tmp_path):
     assert pd.read_csv(tmp_path / "out/predictions.csv").flagged.all()
 
 
+def summary_of(folder, frame, *options):
+    frame.to_csv(folder / "cases.csv", index=False)
+    result = report(
+        folder, "--cost-fp", "1", "--folds", "3", *options, file="cases.csv", target="y"
+    )
+    assert result.returncode == 0, result.stderr
+    return json.loads((folder / "out/summary.json").read_text())
+
+
+def test_a_very_dear_miss_does_not_lead_to_a_rule_dearer_than_flagging_all(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = gaussians(950, 50, 3.0, n_features=3)
+    summary = summary_of(tmp_path, pd.DataFrame(X).add_prefix("x").assign(y=y), "--cost-fn", "1000")
+    script = runpy.run_path(tmp_path / "out/rule.py")
+    new, truth = gaussians(190_000, 10_000, 3.0, n_features=3, seed=1)
+    flagged = script["model"].predict(pd.DataFrame(new).add_prefix("x"))
+    assert np.where(flagged, 1 - truth, 1000 * truth).mean() <= summary["baselines"]["flag_all"]
+
+
+def test_noise_in_triplicate_gives_no_saving(tmp_path):
+    X, coin = gaussians(255, 45, 0, n_features=8)
+    frame = pd.concat([pd.DataFrame(X).add_prefix("x").assign(y=coin)] * 3)
+    summary = summary_of(tmp_path, frame, "--cost-fn", "5")
+    assert summary["recommendation"]["model"] == "no model"
+    assert summary["recommendation"]["cost_per_case"] >= min(summary["baselines"].values())
+    assert "treated as copies" in (tmp_path / "out/report.html").read_text()
+
+
+def test_few_groups_and_doubtful_text_are_reported_but_declared_categories_are_not(tmp_path):
+    X, y = gaussians(270, 30, 2.5)
+    rows = np.arange(300)
+    frame = pd.DataFrame({"x": X[:, 0], "site": rows % 6, "code": rows % 7, "y": y})
+    frame["<i>doors"] = np.array(["2", "3", "more"])[rows // 100]
+    summary = summary_of(tmp_path, frame, "--group", "site", "--categorical", "code")
+    assert any("only 6 groups" in warning for warning in summary["warnings"])
+    assert "Read the warnings before acting" in summary["decision"]
+    page = BeautifulSoup((tmp_path / "out/report.html").read_text(), "html.parser").get_text()
+    assert page.count("looks like numbers") == 1
+    assert "'<i>doors' is text" in page
+
+
+def test_positives_that_all_precede_the_tested_spans_are_refused(tmp_path):
+    day = np.arange(600) // 3
+    frame = pd.DataFrame(
+        {"day": day, "x": np.sin(np.arange(600)), "y": (day < 30) & (day % 3 == 0)}
+    )
+    frame.to_csv(tmp_path / "early.csv", index=False)
+    result = report(tmp_path, "--time", "day", file="early.csv", target="y")
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert "No tested span has a positive case" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("options", "more", "message"),
     [
@@ -146,7 +198,7 @@ def test_the_printed_code_rebuilds_every_rule(group, tmp_path):
         if row.model == "no model":
             assert script["flagged"].mean() == (row.remedy == "flag all")
         else:
-            np.testing.assert_allclose(scores, study.scores[row.Index], atol=1e-3)
+            np.testing.assert_allclose(scores, study.scores[row.Index], atol=1e-9)
 
 
 def test_an_interrupted_publication_is_undone(tmp_path, monkeypatch):

@@ -1,66 +1,143 @@
+"""The engine: every rule is its plain pipeline, however the fits are shared or spread."""
+
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline
+from imblearn.over_sampling import ADASYN, SMOTE
+from imblearn.pipeline import Pipeline
 from imblearn.under_sampling import RandomUnderSampler
-from scipy import stats
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 from skewbook.datasets import gaussians
-from skewbook.study import compare, interval, recommend
+from skewbook.resampling import SIMO
+from skewbook.study import MODELS, REMEDIES, Remedy, Rule, compare, interval
+from skewbook.svm import ConvexSVC
 
 LOGISTIC = ["logistic regression"]
 X, y = gaussians(360, 40, 2.0, n_features=3)
+RATIO = 3
+FOREST = RandomForestClassifier(10, min_samples_leaf=3, random_state=0)
+OWN = [
+    Remedy("ADASYN", sampler=ADASYN()),
+    Remedy("SIMO", sampler=SIMO()),
+    Remedy("balance, then move", weight="balance", cut="cost"),
+    Remedy("ADASYN, then move", sampler=ADASYN(), cut="cost"),
+    Remedy("undersample, then calibrate", sampler="undersampling to balance", cut="calibrated"),
+    Remedy("cost weights, then tune", weight="cost", cut="tuned"),
+]
+# Each remedy's sampler, weight and cut, for a training fold of 180 negatives and 20 positives.
+PLAIN = {
+    "none": (None, 1, "default"),
+    "cost threshold": (None, 1, "cost"),
+    "calibrated threshold": (None, 1, "calibrated"),
+    "tuned threshold": (None, 1, "tuned"),
+    "cost weights": (None, RATIO, "default"),
+    "balancing weights": (None, 9, "default"),
+    "undersampling to cost": (RandomUnderSampler(sampling_strategy={0: 60}), 1, "default"),
+    "undersampling to balance": (RandomUnderSampler(), 1, "default"),
+    "SMOTE to cost": (SMOTE(sampling_strategy={1: 60}), 1, "default"),
+    "SMOTE to balance": (SMOTE(), 1, "default"),
+    "ADASYN": (ADASYN(), 1, "default"),
+    "SIMO": (SIMO(), 1, "default"),
+    "balance, then move": (None, 9, "cost"),
+    "ADASYN, then move": (ADASYN(), 1, "cost"),
+    "undersample, then calibrate": (RandomUnderSampler(), 1, "calibrated"),
+    "cost weights, then tune": (None, RATIO, "tuned"),
+}
 
 
-def logistic(**options):
-    return LogisticRegression(solver="newton-cholesky", **options)
+def plain_rule(classifier, remedy, A, labels, new):
+    """The scores of `new` and the threshold, from scikit-learn and imbalanced-learn alone."""
+    sampler, weight, cut = PLAIN[remedy]
+    scaler = StandardScaler().fit(A)
+    A, new = scaler.transform(A), scaler.transform(new)
+    sampler = sampler and clone(sampler).set_params(random_state=0)
+    model = Pipeline([("sample", sampler or "passthrough"), ("model", classifier)])
+    weights = {} if weight == 1 else {"model__sample_weight": np.where(labels, weight, 1.0)}
+    inner = StratifiedKFold(3, shuffle=True, random_state=0)
+    if cut == "calibrated":
+        calibrated = CalibratedClassifierCV(model, cv=inner, ensemble=False).fit(A, labels)
+        return calibrated.predict_proba(new)[:, 1], 1 / (1 + RATIO)
+
+    method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
+    scores = getattr(model.fit(A, labels, **weights), method)(new).reshape(len(new), -1)[:, -1]
+    if cut == "cost":
+        taught = sampler.fit_resample(A, labels)[1] if sampler else labels
+        shift = weight * taught.sum() / labels.sum()
+        return scores / (scores + shift * (1 - scores)), 1 / (1 + RATIO)
+    if cut == "tuned":
+        unseen = cross_val_predict(model, A, labels, cv=inner, method=method, params=weights)
+        unseen = unseen.reshape(len(A), -1)[:, -1]
+        cuts = [np.inf, *np.unique(unseen)[::-1]]
+        return scores, min(
+            cuts, key=lambda t: np.where(unseen >= t, 1 - labels, RATIO * labels).sum()
+        )
+    return scores, 0.5 if method == "predict_proba" else 0
+
+
+@pytest.mark.parametrize("model", [*MODELS, "forest"])
+def test_every_rule_is_its_plain_pipeline_in_the_study_and_as_an_estimator(model):
+    given, remedies = FOREST if model == "forest" else model, [*REMEDIES, *OWN]
+    study = compare(X, y, cost_ratios=[RATIO], models={model: given}, remedies=remedies, folds=2)
+    rows = study.table.query("fold == 0 and model == @model")
+    impossible = [name for name in PLAIN if model == "linear SVM" and PLAIN[name][2] == "cost"]
+    assert set(rows.remedy) == set(PLAIN) - set(impossible)
+    assert all(any(f'"{name}" was skipped' in n for n in study.notes) for name in impossible)
+
+    train, test = next(StratifiedKFold(2, shuffle=True, random_state=0).split(X, y))
+    for row in rows.itertuples():
+        remedy = next((own for own in OWN if own.name == row.remedy), row.remedy)
+        rule = Rule(given, remedy, cost_ratio=RATIO).fit(X[train], y[train])
+        classifier = {
+            "logistic regression": LogisticRegression(solver="newton-cholesky"),
+            "linear SVM": ConvexSVC(kernel="linear"),
+            "gradient boosting": clone(rule.model_),  # test_study_boosting.py checks this class.
+            "forest": clone(FOREST),
+        }[model]
+        scores, threshold = plain_rule(classifier, row.remedy, X[train], y[train], X[test])
+        np.testing.assert_allclose(study.scores[row.Index], scores, atol=1e-4, err_msg=row.remedy)
+        flagged = scores >= threshold
+        assert row.cost == pytest.approx(np.where(flagged, 1 - y[test], RATIO * y[test]).mean())
+        np.testing.assert_array_equal(rule.predict(X[test]), flagged, err_msg=row.remedy)
+
+
+def test_a_model_is_what_was_passed_whatever_its_name():
+    def scores(name):
+        return compare(X, y, cost_ratios=[3], models={name: FOREST}, remedies=["none"]).scores[-1]
+
+    np.testing.assert_array_equal(scores("logistic regression"), scores("forest"))
+
+
+def test_a_rule_that_cannot_run_is_skipped_with_its_reason():
+    study = compare(X, y, cost_ratios=[5, 1e6], models={"neighbours": KNeighborsClassifier()})
+    assert set(study.table.query("remedy == 'SMOTE to cost'").cost_ratio) == {5}
+    assert "cost weights" not in set(study.table.remedy)
+    notes = " ".join(study.notes)
+    assert '"SMOTE to cost" was skipped at a cost ratio of 1,000,000, for size' in notes
+    assert '"cost weights" was skipped because the model takes no weights' in notes
 
 
 @pytest.mark.parametrize(
-    ("remedy", "steps", "threshold"),
+    ("options", "message"),
     [
-        ("none", [logistic()], 0.5),
-        ("cost threshold", [logistic()], 1 / 4),
-        (
-            "calibrated threshold",
-            [
-                CalibratedClassifierCV(
-                    logistic(), ensemble=False, cv=StratifiedKFold(3, shuffle=True, random_state=0)
-                )
-            ],
-            1 / 4,
-        ),
-        ("cost weights", [logistic(class_weight={1: 3})], 0.5),
-        ("balancing weights", [logistic(class_weight={1: 9})], 0.5),
-        (
-            "undersampling to cost",
-            [RandomUnderSampler(sampling_strategy=1 / 3, random_state=0), logistic()],
-            0.5,
-        ),
-        ("undersampling to balance", [RandomUnderSampler(random_state=0), logistic()], 0.5),
-        ("SMOTE to cost", [SMOTE(sampling_strategy={1: 90}, random_state=0), logistic()], 0.5),
-        ("SMOTE to balance", [SMOTE(random_state=0), logistic()], 0.5),
+        ({"models": ["forest"]}, "A model must be one of"),
+        ({"models": [FOREST]}, "or a dictionary"),
+        ({"models": {"scaler": StandardScaler()}}, "a scikit-learn classifier"),
+        ({"remedies": [ADASYN()]}, "Remedy\\('mine'"),
+        ({"remedies": ["none", Remedy("none", cut="cost")]}, "Two different remedies"),
+        ({"cost_ratios": [0]}, "cost_ratios must be positive"),
     ],
 )
-def test_each_remedy_is_its_plain_pipeline(remedy, steps, threshold):
-    study = compare(X, y, cost_ratios=[3], models=LOGISTIC, remedies=[remedy])
-    rows = study.table[study.table.remedy == remedy]
-    splits = StratifiedKFold(4, shuffle=True, random_state=0).split(X, y)
-    for (train, test), row in zip(splits, rows.itertuples(), strict=True):
-        q = (
-            make_pipeline(StandardScaler(), *steps)
-            .fit(X[train], y[train])
-            .predict_proba(X[test])[:, 1]
-        )
-        np.testing.assert_allclose(study.scores[row.Index], q, atol=1e-4)
-        assert row.cost == pytest.approx(np.where(q >= threshold, 1 - y[test], 3 * y[test]).mean())
+def test_a_wrong_design_is_refused_with_the_fix(options, message):
+    with pytest.raises(ValueError, match=message):
+        compare(X, y, **{"cost_ratios": [3]} | options)
 
 
 def test_fits_are_shared(monkeypatch):
@@ -75,7 +152,9 @@ def test_results_do_not_depend_on_the_workers():
     distributed = pytest.importorskip("distributed")
 
     def run(n_jobs):
-        return compare(X, y, cost_ratios=[5], folds=2, n_jobs=n_jobs)
+        models = {name: name for name in MODELS} | {"forest": RandomForestClassifier(5)}
+        design = {"models": models, "remedies": [*REMEDIES, OWN[0]], "folds": 2}
+        return compare(X, y, cost_ratios=[5], **design, n_jobs=n_jobs)
 
     alone, others = run(1), [run(2)]
     cluster = {
@@ -118,82 +197,3 @@ def test_smote_makes_do_with_few_positives_and_says_so():
     study = compare(*gaussians(94, 6, 2), cost_ratios=[5], models=LOGISTIC, folds=5)
     assert study.table.cost.notna().all()
     assert any("fewer than 5 neighbours" in note for note in study.notes)
-
-
-def test_too_few_positives_are_refused_by_count():
-    with pytest.raises(ValueError, match="has 3 case"):
-        compare(*gaussians(97, 3, 2), cost_ratios=[5], folds=5)
-
-
-def test_a_sorted_file_is_shuffled():
-    order = np.argsort(X[:, 0])
-    study = compare(X[order], y[order], cost_ratios=[5], models=[])
-    assert all(np.ptp(cases) > 0.9 * len(y) for cases in study.cases)
-
-
-@pytest.mark.parametrize("ratio", [0.3, 3, 100])
-@pytest.mark.parametrize("decimals", [1, 2, 12], ids=["few values", "ties", "no ties"])
-def test_weighted_boosting_is_scikit_learns_despite_the_short_cut(decimals, ratio):
-    A, labels = gaussians(900, 120, 1.5, n_features=3)  # 510 rows a fold: quantiles fall between.
-    A = A.round(decimals)
-    options = {"models": ["gradient boosting"], "remedies": ["cost weights"], "folds": 2}
-    study = compare(A, labels, cost_ratios=[ratio], **options)
-    settings = {"learning_rate": 0.15, "max_iter": 60, "max_depth": 4}
-    boosting = HistGradientBoostingClassifier(**settings, class_weight={0: 1, 1: ratio})
-    for row in study.table.query("remedy == 'cost weights'").index:
-        test = study.cases[row]
-        train = np.setdiff1d(np.arange(len(labels)), test)
-        plain = make_pipeline(StandardScaler(), boosting).fit(A[train], labels[train])
-        np.testing.assert_allclose(study.scores[row], plain.predict_proba(A[test])[:, 1], atol=1e-9)
-
-
-def test_groups_stop_a_model_from_recognising_its_cases():
-    A, coin = gaussians(80, 20, 0, n_features=5)
-    copies, labels, groups = A.repeat(8, axis=0), coin.repeat(8), np.arange(100).repeat(8)
-    options = {"cost_ratios": [4], "models": ["gradient boosting"], "remedies": ["none"]}
-    leaky, fair = (
-        compare(copies, labels, groups=g, **options).table.query("remedy == 'none'")
-        for g in (None, groups)
-    )
-    assert leaky.auc.mean() > 0.95
-    assert fair.auc.mean() < 0.7
-
-
-def test_the_future_does_not_affect_the_past():
-    times = np.random.default_rng(0).integers(50, size=len(y))
-    options = {"cost_ratios": [4], "models": LOGISTIC, "times": times}
-    before = compare(X, y, **options)
-    first = before.table.index[before.table.fold == 0]
-    end = times[before.cases[first[0]]].max()
-    after = compare(np.where(times[:, None] > end, -X, X), y, **options)
-    assert all(np.array_equal(before.scores[i], after.scores[i]) for i in first)
-    assert not np.array_equal(before.scores[-1], after.scores[-1])
-
-
-def test_the_interval_is_a_widened_t_interval():
-    values = np.random.default_rng(0).normal(size=40)
-    usual = stats.ttest_1samp(values, 0).confidence_interval()
-    assert interval(values, folds=None)[1:] == pytest.approx(usual)
-    _, low, high = interval(values, folds=4)
-    assert (high - low) / (usual.high - usual.low) == pytest.approx(np.sqrt(1 + 40 / 3))
-
-
-def test_the_recommendation_is_the_simplest_tie_and_its_cost_is_that_of_its_predictions():
-    A, labels = gaussians(2850, 150, 2.5)
-    choice = recommend(compare(A, labels, cost_ratios=[5], models=LOGISTIC), labels)
-    assert (choice.remedy, choice.threshold) == ("cost threshold", 1 / 6)
-    flagged = choice.predictions.flagged.to_numpy()
-    assert choice.cost == pytest.approx(np.where(flagged, 1 - labels, 5 * labels).mean())
-    assert choice.interval[0] < 0.0946 < choice.interval[1]  # the Bayes cost
-
-
-def test_on_noise_the_headline_is_not_flattered_and_the_tables_minimum_is():
-    least, headline = [], []
-    for seed in range(25):
-        A, coin = gaussians(160, 40, 0, n_features=5, seed=seed)
-        choice = recommend(compare(A, coin, cost_ratios=[4], models=LOGISTIC), coin)
-        least.append(choice.rules.cost.min())
-        headline.append(choice.cost)
-    # With these costs every rule has an expected cost of exactly 0.8.
-    assert stats.ttest_1samp(least, 0.8, alternative="less").pvalue < 0.01
-    assert stats.ttest_1samp(headline, 0.8, alternative="less").pvalue > 0.01

@@ -71,9 +71,9 @@ class Report:
             verdict = f" That is {change} than the cheaper of the two{doubt}."
         tested = f"{len(y):,} cases" if self.data.times is None else f"the {len(y):,} latest cases"
         leaks = sum("give the answer away" in warning for warning in self.data.warnings)
-        caution = (
-            f" **Read the warnings before acting: {leaks} column(s) may give the answer away.**"
-        )
+        doubts = [f"{leaks} column(s) may give the answer away"] if leaks else []
+        doubts += ["the true cost may be higher"] if self.study.warnings else []
+        caution = f" **Read the warnings before acting: {', and '.join(doubts)}.**"
         return (
             f"{opening} Tested on {tested}, each held out from the fitting, rules chosen in this "
             "way caught "
@@ -84,7 +84,7 @@ class Report:
             f"**{_amount(choice.cost * unit)} per case** (95% interval "
             f"{_amount(choice.interval[0] * unit)} to {_amount(choice.interval[1] * unit)}), "
             f"against {_amount(base['flag_none'])} for flagging none and "
-            f"{_amount(base['flag_all'])} for flagging all.{verdict}{caution if leaks else ''}"
+            f"{_amount(base['flag_all'])} for flagging all.{verdict}{caution if doubts else ''}"
         )
 
     def how_read(self) -> str:
@@ -95,10 +95,8 @@ class Report:
             f"{escape(Path(self.reading['file']).name)} was read as {escape(data.layout)}. It has "
             f"{len(data.y):,} cases. The positive label is “{escape(data.positive_label)}”, {why}; "
             f"{data.y.sum():,} cases ({data.y.mean():.2%}) have it. Duplicates, which repeat "
-            f"an earlier case in every column used and are kept: {data.duplicates:,}."
+            f"an earlier case in every column used and in the label: {data.duplicates:,}."
         )
-        if data.duplicates > 0.01 * len(data.y):
-            text += " If they are copies of one record, remove them, since copies flatter a model."
         for reason, lines in data.left_out.items():
             listed = ", ".join(map(str, lines[:10])) + (", …" if len(lines) > 10 else "")
             text += f" Left out, {reason}: {len(lines):,} line(s), numbered {listed}."
@@ -111,11 +109,15 @@ class Report:
 
     def warnings(self) -> str:
         """A list of what to check."""
-        found = "\n".join(f"- {escape(warning)}" for warning in self.data.warnings)
+        found = "\n".join(f"- {escape(warning)}" for warning in self._warnings())
         return (
             found
             or "No identifier and no give-away column was found, and there are enough positives."
         )
+
+    def notes(self) -> str:
+        """What the study skipped, adjusted or assumed."""
+        return " ".join(map(escape, self._notes()))
 
     def remedies(self) -> pd.DataFrame:
         """Every rule from the cheapest down, with its excess cost over the cheapest."""
@@ -126,9 +128,11 @@ class Report:
             if (r.model, r.remedy) == (self.choice.model, self.choice.remedy):
                 reading = f"**{reading}; chosen**"
             excess = f"{_amount(r.low * unit)} to {_amount(r.high * unit)}" if rows else ""
-            rows.append([r.model, r.remedy, r.fn, r.fp, _amount(r.cost * unit), excess, reading])
-        headers = ["Model", "Remedy", "Missed", "False alarms", "Cost", "Excess (95%)", "Reading"]
-        return pd.DataFrame(rows, columns=headers)
+            log_loss = "" if math.isnan(r.log_loss) else _amount(r.log_loss)
+            cost = _amount(r.cost * unit)
+            rows.append([r.model, r.remedy, r.fn, r.fp, cost, excess, log_loss, reading])
+        headers = ["Model", "Remedy", "Missed", "False alarms", "Cost", "Excess (95%)", "Log loss"]
+        return pd.DataFrame(rows, columns=[*headers, "Reading"])
 
     def methods(self) -> str:
         """A paragraph for a paper."""
@@ -152,9 +156,11 @@ class Report:
             f"flagging all, and {' and '.join(models) or 'no model'} with remedies for unequal "
             f"costs. A false negative cost {_amount(self.costs.false_negative)} and a false "
             f"positive {_amount(self.costs.false_positive)}. Imputation by the median, scaling, "
-            "encoding, resampling, calibration and threshold tuning were learnt within each "
-            "training fold. We chose the simplest remedy that tied with the cheapest by a paired "
-            f"95% interval, which was “{choice.remedy}” ({choice.model}). To limit selection bias, "
+            "encoding, resampling, the number of trees, calibration and threshold tuning were "
+            "learnt within each training fold. Among the rules that were cheaper than both trivial "
+            "ones, we chose the informative probabilities with the least held-out log loss, cut at "
+            "the cost threshold, unless another rule was cheaper by a paired 99% interval. "
+            f"That gave “{choice.remedy}” ({choice.model}). To limit selection bias, "
             "the reported cost scores each fold with the rule that the other folds chose. Its 95% "
             "interval is a Bayesian one for the two error rates, with Jeffreys' prior."
         )
@@ -183,7 +189,7 @@ class Report:
             "rows": len(data.y),
             "positives": int(data.y.sum()),
             "positive_label": data.positive_label,
-            "warnings": data.warnings,
+            "warnings": self._warnings(),
             "columns": {name: vars(column) for name, column in data.columns.items()},
             "baselines": self._baselines(),
             "recommendation": {
@@ -197,7 +203,7 @@ class Report:
             "costs": vars(self.costs),
             "left_out": data.left_out,
             "duplicates": data.duplicates,
-            "notes": self.study.notes,
+            "notes": self._notes(),
             "sha256": data.sha256,
             "seed": self.seed,
             "versions": self._versions(),
@@ -214,6 +220,15 @@ class Report:
                 draft / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n"
             )
             _folder.publish(draft, folder, _folder.RESULTS)
+
+    def _warnings(self) -> list[str]:
+        return self.data.warnings + self.study.warnings
+
+    def _notes(self) -> list[str]:
+        """The study's notes, without its doubts about columns that the reader called categories."""
+        asked = [name for name, c in self.data.columns.items() if c.why.startswith("as asked")]
+        settled = tuple(f"The column {name!r} " for name in asked)
+        return [note for note in self.study.notes if not note.startswith(settled)]
 
     def _tested(self) -> np.ndarray:
         return self.data.y[self.choice.predictions.index]

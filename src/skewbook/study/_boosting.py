@@ -79,6 +79,9 @@ class Boosting(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: FloatArray) -> FloatArray:
         return self.model_.predict_proba(self._binned(X))
 
+    def predict(self, X: FloatArray) -> IntArray:
+        return self.model_.predict(self._binned(X))
+
     def _binned(self, X: FloatArray, offset: float = 0.25) -> FloatArray:
         """The offset sends a new case in a bin that training left empty to the upper side."""
         result = X.copy() if self.edges_ else X
