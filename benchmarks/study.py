@@ -82,15 +82,17 @@ def seconds(call) -> float:
 
 def time_study(name: str) -> None:
     data = load(name)
-    names = list(remedies(1, data.y))
+    first = ~data.X.duplicated()  # The plain loop cannot keep copies in one fold.
+    X, y = data.X[first], data.y[first]
+    names = list(remedies(1, y))
 
     def engine() -> pd.DataFrame:
         options = {"models": ["logistic regression"], "remedies": names, "progress": None}
-        return compare(data.X, data.y, cost_ratios=RATIOS, **options).table
+        return compare(X, y, cost_ratios=RATIOS, **options).table
 
-    both = plain_loop(data.X, data.y).merge(engine(), on=["fold", "remedy", "cost_ratio"])
+    both = plain_loop(X, y).merge(engine(), on=["fold", "remedy", "cost_ratio"])
     same = np.isclose(both.cost_x, both.cost_y, rtol=1e-12)
-    ours, theirs = seconds(engine), seconds(lambda: plain_loop(data.X, data.y))
+    ours, theirs = seconds(engine), seconds(lambda: plain_loop(X, y))
     print(
         f"{name}: engine {ours:.2f} s, loop {theirs:.2f} s, {theirs / ours:.1f}x; "
         f"{same.sum()} of {len(both)} costs identical, "

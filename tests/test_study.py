@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
@@ -103,6 +104,10 @@ def test_every_rule_is_its_plain_pipeline_in_the_study_and_as_an_estimator(model
         }[model]
         scores, threshold = plain_rule(classifier, row.remedy, X[train], y[train], X[test])
         np.testing.assert_allclose(study.scores[row.Index], scores, atol=1e-4, err_msg=row.remedy)
+        ranking = [
+            f(y[test], study.scores[row.Index]) for f in (roc_auc_score, average_precision_score)
+        ]
+        assert [row.auc, row.average_precision] == pytest.approx(ranking)
         flagged = scores >= threshold
         assert row.cost == pytest.approx(np.where(flagged, 1 - y[test], RATIO * y[test]).mean())
         np.testing.assert_array_equal(rule.predict(X[test]), flagged, err_msg=row.remedy)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from skewbook._arrays import FloatArray, IntArray
 from skewbook.decisions import Costs
@@ -130,10 +129,22 @@ def _test_cuts(
 def _scored(y: IntArray, scores: FloatArray, is_probability: bool) -> _Scored:
     """`scores`, with how well they rank the cases and how near they are to probabilities."""
     both = 0 < y.sum() < len(y)  # A span of time or a set of groups may lack a class.
+    auc, average_precision = _ranking_quality(y, scores) if both else (np.nan, np.nan)
     quality = {
-        "auc": roc_auc_score(y, scores) if both else np.nan,
-        "average_precision": average_precision_score(y, scores) if both else np.nan,
+        "auc": auc,
+        "average_precision": average_precision,
         "brier": float(np.mean((scores - y) ** 2)) if is_probability else np.nan,
         "mean_prediction": scores.mean() if is_probability else np.nan,
     }
     return _Scored(scores, quality)
+
+
+def _ranking_quality(y: IntArray, scores: FloatArray) -> tuple[float, float]:
+    """The AUC and the average precision. scikit-learn's take about as long as a linear fit."""
+    level = np.unique(-scores, return_inverse=True)[1]  # 0 for the highest score
+    positives, negatives = np.bincount(level, y), np.bincount(level, 1 - y)
+    caught, false_alarms = positives.cumsum(), negatives.cumsum()
+    pairs_in_order = np.sum(negatives * (caught - positives / 2))  # A tie counts as half.
+    precision = caught / (caught + false_alarms)
+    auc = pairs_in_order / (caught[-1] * false_alarms[-1])
+    return float(auc), float(np.sum(positives * precision) / caught[-1])
