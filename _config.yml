@@ -92,8 +92,8 @@ sphinx:
         \renewcommand{\arraystretch}{1.12}
         \setlength{\tabcolsep}{4.2pt}
         \renewcommand{\sphinxtablecontinued}[1]{}
-        \AtBeginEnvironment{tabulary}{\small}
-        \AtBeginEnvironment{longtable}{\small}
+        \AtBeginEnvironment{tabulary}{\footnotesize}
+        \AtBeginEnvironment{longtable}{\footnotesize}
         \AtBeginEnvironment{sphinxtip}{\needspace{7\baselineskip}}
         \setcounter{tocdepth}{1}
         \emergencystretch=2em
