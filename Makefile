@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book pdf test test-site lint refresh lock setup
+.PHONY: book preview pdf test test-site lint refresh lock setup
 
 book: $(READY)  ## Build the site in _build/html
 	$(BIN)/skewbook build
+
+preview: $(READY)  ## Build a site from the stored outputs in _build/preview, running no notebook
+	$(BIN)/skewbook preview
 
 pdf: $(READY)  ## Build the site and the PDF
 	$(BIN)/skewbook build --pdf
@@ -22,7 +25,7 @@ lint: $(READY)
 	$(BIN)/mypy src
 
 refresh: $(READY)  ## Store fresh outputs in the notebooks; ONLY="03 04" picks some
-	$(BIN)/python -m skewbook.publishing._refresh $(ONLY)
+	$(BIN)/python -m skewbook.site._refresh $(ONLY)
 
 lock:  ## Pin the dependencies again (needs uv)
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \

@@ -33,7 +33,7 @@ sphinx:
     - sphinx-mathjax-offline
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
-    - skewbook.publishing._sphinx
+    - skewbook.site._sphinx
   config:
     language: en
     bibtex_reference_style: author_year

@@ -12,9 +12,12 @@ import pandas as pd
 import pytest
 import yaml
 
-from skewbook.publishing import _book, _claims, _plotted
+from skewbook import figures
+from skewbook._io import sources
+from skewbook._io.sources import code_cells, outputs
+from skewbook.site import _claims, _runs
 
-NOTEBOOKS = {path.stem: path for path in _book.notebooks()}
+NOTEBOOKS = {path.stem: path for path in sources.notebooks()}
 OTHER_PARAMETERS = {
     "01_accuracy": {"fraud_share": 0.3, "cost_ratio": 1, "n_train": 4000, "repeats": 3},
     "02_scarce_data": {"curvature": 0, "class_ratio": 5, "minority_count": 3, "repeats": 12},
@@ -38,14 +41,6 @@ OTHER_PARAMETERS = {
 }
 
 
-def code_cells(notebook):
-    return [cell for cell in notebook.cells if cell.cell_type == "code"]
-
-
-def outputs(notebook):
-    return [output for cell in code_cells(notebook) for output in cell.outputs]
-
-
 def prose(notebook):
     return "\n".join(o.get("data", {}).get("text/markdown", "") for o in outputs(notebook))
 
@@ -60,9 +55,9 @@ def check_stored_outputs(notebook, folder):
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert result.returncode == 0, f"nbval found a difference:\n{result.stdout[-4000:]}"
 
-    for notes in map(_book.notes, outputs(notebook)):
+    for notes in map(sources.notes, outputs(notebook)):
         if "figure" in notes:
-            fresh = _plotted.flatten(pd.read_csv(folder / f"output/figures/{notes['figure']}.csv"))
+            fresh = figures.flatten(pd.read_csv(folder / f"output/figures/{notes['figure']}.csv"))
             actual, stored = (np.array(text.split(), float) for text in (fresh, notes["numbers"]))
             message = f"The numbers of {notes['figure']} changed."
             np.testing.assert_allclose(actual, stored, rtol=1e-4, atol=1e-6, err_msg=message)
@@ -75,7 +70,7 @@ def papermill(name, folder, *arguments):
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_stored_outputs(name, tmp_path):
-    check_stored_outputs(_book.read(NOTEBOOKS[name]), tmp_path)
+    check_stored_outputs(sources.read(NOTEBOOKS[name]), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +82,7 @@ def test_stored_outputs(name, tmp_path):
     ids=["a wrong loss", "a figure's data scaled"],
 )
 def test_a_planted_fault_is_caught(right, wrong, message, tmp_path):
-    notebook = _book.read(NOTEBOOKS["03_cross_entropy"])
+    notebook = sources.read(NOTEBOOKS["03_cross_entropy"])
     (cell,) = (cell for cell in code_cells(notebook) if right in cell.source)
     cell.source = cell.source.replace(right, wrong)
     with pytest.raises(AssertionError, match=message):
@@ -95,7 +90,7 @@ def test_a_planted_fault_is_caught(right, wrong, message, tmp_path):
 
 
 def test_a_stripped_notebook_is_caught(tmp_path):
-    notebook = _book.read(NOTEBOOKS["03_cross_entropy"])
+    notebook = sources.read(NOTEBOOKS["03_cross_entropy"])
     for cell in code_cells(notebook):
         cell.outputs, cell.execution_count = [], None
     with pytest.raises(AssertionError, match="unexecuted"):
@@ -109,14 +104,14 @@ def test_other_parameters(name, tmp_path):
     assert result.returncode == 0, result.stderr[-3000:]
     assert {path.name for path in tmp_path.iterdir()} == {"run.ipynb", "else where"}
 
-    notebook = _book.read(tmp_path / "run.ipynb")
+    notebook = sources.read(tmp_path / "run.ipynb")
     assert not [o.text for o in outputs(notebook) if o.get("name") == "stderr"]
-    assert prose(notebook) != prose(_book.read(NOTEBOOKS[name]))
+    assert prose(notebook) != prose(sources.read(NOTEBOOKS[name]))
     assert not {"nan", "nan%", "nan."} & set(prose(notebook).split())
-    figures = tmp_path / "else where/figures"
-    for entry in json.loads((figures / "manifest.json").read_text())["figures"]:
+    folder = tmp_path / "else where/figures"
+    for entry in json.loads((folder / "manifest.json").read_text())["figures"]:
         assert entry["parameters"]["seed"] == 7
-        assert entry["variant"] in (figures / f"{entry['id']}.svg").read_text()
+        assert entry["variant"] in (folder / f"{entry['id']}.svg").read_text()
     if name == "03_cross_entropy":
         assert "the entropy, 0.5004" in prose(notebook)  # -0.2 ln 0.2 - 0.8 ln 0.8
 
@@ -155,20 +150,20 @@ def test_no_cell_overwrites_a_parameter(name):
     """Otherwise running the first cells again in JupyterLab could fail."""
     cells = [
         c
-        for c in code_cells(_book.read(NOTEBOOKS[name]))
+        for c in code_cells(sources.read(NOTEBOOKS[name]))
         if "parameters" not in c.metadata.get("tags", [])
     ]
     nodes = [node for cell in cells for node in ast.walk(ast.parse(cell.source))]
     stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    assert not stored & set(_book.defaults(name))
+    assert not stored & set(sources.defaults(name))
 
 
 @pytest.fixture(scope="module")
 def results():
-    return _book.results([_book.read(path) for path in NOTEBOOKS.values()])
+    return _runs.results([sources.read(path) for path in NOTEBOOKS.values()])
 
 
-@pytest.mark.parametrize("claim", _claims.read(_book.ROOT), ids=lambda claim: claim.claim[:40])
+@pytest.mark.parametrize("claim", _claims.read(sources.ROOT), ids=lambda claim: claim.claim[:40])
 def test_each_verdict_follows_from_its_number(claim, results):
     assert claim.verdict in ("holds", "holds under a condition", "does not hold")
     assert bool(claim.condition) == (claim.verdict == "holds under a condition")

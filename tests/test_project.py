@@ -17,9 +17,9 @@ from packaging.requirements import Requirement
 
 import skewbook
 from skewbook import cli
-from skewbook.publishing import _book
+from skewbook._io import sources
 
-ROOT = _book.ROOT
+ROOT = sources.ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PUBLISHED = json.loads((ROOT / "tests/stored/published.json").read_text())
 
@@ -29,10 +29,12 @@ def test_published_pages_figures_and_parameters_are_all_still_there():
     assert (
         re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text()) == PUBLISHED["pages"]
     )
-    for path in _book.notebooks():
-        notes = [_book.notes(o) for cell in _book.read(path).cells for o in cell.get("outputs", [])]
+    for path in sources.notebooks():
+        notes = [
+            sources.notes(o) for cell in sources.read(path).cells for o in cell.get("outputs", [])
+        ]
         assert [n["figure"] for n in notes if "figure" in n] == PUBLISHED["figures"][path.stem]
-        assert list(_book.defaults(path.stem)) == PUBLISHED["parameters"][path.stem]
+        assert list(sources.defaults(path.stem)) == PUBLISHED["parameters"][path.stem]
 
 
 def public_names():
@@ -84,7 +86,7 @@ def test_the_lock_meets_pyproject_and_holds_no_url():
 def test_the_citation_file_names_this_version():
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
     assert (citation["title"], citation["version"]) == (
-        _book.config()["title"],
+        sources.config()["title"],
         skewbook.__version__,
     )
 
@@ -93,7 +95,8 @@ def test_a_wheel_carries_the_book(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path / "site-packages")
     program = (
-        "from skewbook import cli; cli.main(['notebooks', 'copy']); print(cli._site._book.ROOT)"
+        "from skewbook import cli; from skewbook._io import sources;"
+        "cli.main(['notebooks', 'copy']); print(sources.ROOT)"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site-packages")}
     shown = subprocess.check_output(
@@ -101,12 +104,13 @@ def test_a_wheel_carries_the_book(tmp_path):
     )
     carried = tmp_path / "site-packages/skewbook/_book"
     assert str(carried) in shown
-    assert len(list((tmp_path / "copy").iterdir())) == len(_book.notebooks())
+    assert len(list((tmp_path / "copy").iterdir())) == len(sources.notebooks())
     for name in (
         "_config.yml",
         "_toc.yml",
         "book/claims.yml",
         "book/_static/explorers.js",
-        "../report/_page.css",
+        "../report/templates/page.css",
+        "../site/templates/gallery.html",
     ):
         assert (carried / name).exists(), name

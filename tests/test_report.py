@@ -9,11 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
 
 from skewbook import tables
 from skewbook.datasets import gaussians
-from skewbook.report import _code, _folder
+from skewbook.report import _code, _folder, _report
 from skewbook.study import REMEDIES, compare, recommend
 
 TARGET, LABEL = "<b>is</b> $bad_x$", "=1+1 <script>alert(1)</script> *y* [a](b) `c` {x}"
@@ -201,23 +204,46 @@ def test_the_printed_code_rebuilds_every_rule(group, tmp_path):
             np.testing.assert_allclose(scores, study.scores[row.Index], atol=1e-9)
 
 
-def test_an_interrupted_publication_is_undone(tmp_path, monkeypatch):
-    draft, out = tmp_path / "draft", tmp_path / "out"
-    for folder, names in [(draft, "abc"), (out, "ac")]:
-        folder.mkdir()
-        for name in names:
-            (folder / name).write_text(folder.name)
-    before, replace = contents(out), Path.replace
+def test_a_report_and_its_notebook_can_take_turns_in_one_folder(tmp_path):
+    write_cases(tmp_path / FILE, 200)
+    assert report(tmp_path, "--folds", "3").returncode == 0
+    first = (tmp_path / "out/predictions.csv").read_bytes()
+    (tmp_path / "out/predictions.csv").unlink()
+    again = [sys.executable, "-m", "papermill", "out/report.ipynb", "again.ipynb"]
+    subprocess.run(again, cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "out/predictions.csv").read_bytes() == first
+    result = report(tmp_path, "--folds", "3")
+    assert result.returncode == 0, result.stderr
 
-    def interrupt(path, target):
-        if path == draft / "c":
-            raise KeyboardInterrupt
-        return replace(path, target)
 
-    monkeypatch.setattr(Path, "replace", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        _folder.publish(draft, out, list("abc"))
-    assert contents(out) == before
+@pytest.mark.parametrize(
+    ("threshold", "scores", "shown"),
+    [
+        (1 / 6, [0.1668], "0.166667"),
+        (1 / 6, [0.1666668], "0.1666667"),
+        (0.9999, [0.5], "0.9999"),
+        (1 - 1e-8, [0.5], "0.99999999"),
+        (1e-7, [0.5], "0.0000001"),
+        (0.5, [0.5], "0.5"),
+    ],
+)
+def test_a_threshold_is_printed_with_the_digits_that_decide(threshold, scores, shown):
+    assert _report._threshold(threshold, np.array(scores)) == shown
+
+
+@given(st.floats(1e-9, 1), st.integers(1, 16))
+def test_a_printed_threshold_makes_the_rules_decisions(threshold, closeness):
+    scores = threshold * (1 + 10.0**-closeness * np.array([-1, 0, 1]))
+    printed = float(_report._threshold(threshold, scores))
+    np.testing.assert_array_equal(scores >= printed, scores >= threshold)
+
+
+def test_a_label_that_yaml_turned_into_a_truth_gets_advice(tmp_path):
+    (tmp_path / "a.csv").write_text("x,on\n" + "1,yes\n" * 10 + "2,no\n" * 20)
+    with pytest.raises(ValueError, match='quote it, as in "yes"'):
+        tables.read(tmp_path / "a.csv", "on", positive=str(yaml.safe_load("yes")))
+    with pytest.raises(ValueError, match="quote it"):
+        tables.read(tmp_path / "a.csv", str(yaml.safe_load("on")))
 
 
 def test_a_summary_of_format_1_is_recognised_as_ours(tmp_path):

@@ -16,15 +16,15 @@ import pytest
 from scipy.special import logit
 
 import skewbook
-from skewbook import theory
+from skewbook import figures, site, theory
+from skewbook._io import sources
 from skewbook.decisions import Costs, scale_odds
 from skewbook.losses import cross_entropy
-from skewbook.publishing import _book, _figures, _site
 from skewbook.svm import ConvexSVC
 
 pytestmark = pytest.mark.site
-SITE = _book.ROOT / "_build/html"
-PUBLISHED = json.loads((_book.ROOT / "tests/stored/published.json").read_text())
+SITE = sources.ROOT / "_build/html"
+PUBLISHED = json.loads((sources.ROOT / "tests/stored/published.json").read_text())
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -108,8 +108,8 @@ def test_every_page(name, width, visit, address):
             assert not url.fragment or f'id="{unquote(url.fragment)}"' in target.read_text(), link
     if name.startswith("notebooks/"):
         assert page.locator(f'a[href$="{name}.ipynb"]').count() == 1
-        figures = PUBLISHED["figures"][name.removeprefix("notebooks/")]
-        assert page.locator(".figure-tools a[download]").count() == 4 * len(figures)
+        ids = PUBLISHED["figures"][name.removeprefix("notebooks/")]
+        assert page.locator(".figure-tools a[download]").count() == 4 * len(ids)
 
 
 def test_the_root_leads_to_the_introduction(visit):
@@ -119,7 +119,7 @@ def test_the_root_leads_to_the_introduction(visit):
 def test_the_introduction_gives_the_version_and_the_pdf(visit):
     page = visit("book/introduction.html")
     assert f"version {skewbook.__version__}" in page.locator("article").inner_text()
-    assert page.locator(f'article a[href="../{_site.PDF_NAME}"]').count() == 1
+    assert page.locator(f'article a[href="../{site.PDF_NAME}"]').count() == 1
 
 
 def test_the_api_page_has_every_public_name(visit):
@@ -204,7 +204,7 @@ def test_without_javascript_an_explorer_points_to_its_figure(visit):
 
 
 def test_the_manifest_matches_the_files():
-    entries = _figures.read_manifest(SITE / "figures")
+    entries = figures.read_manifest(SITE / "figures")
     assert [e["id"] for e in entries] == [id for ids in PUBLISHED["figures"].values() for id in ids]
     for entry in entries:
         assert entry["variant"] is None
@@ -241,7 +241,7 @@ def test_every_snippet_compiles_in_a_two_column_paper(visit, tmp_path):
 
 
 def test_the_pdf_holds_the_whole_book():
-    text = subprocess.check_output(["pdftotext", SITE / _site.PDF_NAME, "-"], text=True)
+    text = subprocess.check_output(["pdftotext", SITE / site.PDF_NAME, "-"], text=True)
     numbers = set(re.findall(r"Fig\. (\d+\.\d+):", text))
     assert len(numbers) == sum(map(len, PUBLISHED["figures"].values()))
     assert "??" not in text

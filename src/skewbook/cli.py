@@ -1,6 +1,7 @@
 """The `skewbook` command."""
 
 import argparse
+import errno
 import io
 import math
 import signal
@@ -9,21 +10,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skewbook import __version__
+from skewbook import __version__, site
 from skewbook._errors import UserError
-from skewbook.publishing import _site
+
+_DISK_FULL = "The disk is full. Free some space, and run again; earlier results are untouched."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     options = _parser().parse_args(arguments)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
+    _stop_tidily_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a label's letters.
         sys.stdout.reconfigure(errors="replace")
     try:
         options.run(options)
     except (UserError, OSError) as error:
-        print(f"skewbook: {error}", file=sys.stderr)
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        print(f"skewbook: {_DISK_FULL if is_full else error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("skewbook: interrupted; earlier results are untouched.", file=sys.stderr)
@@ -31,19 +34,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _stop_tidily_on_signals() -> None:
+    """Treat a request to end, or a closed terminal, as Ctrl-C, unless `nohup` ignores it."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
 def _build(options: argparse.Namespace) -> None:
-    site = _site.build(options.out, pdf=options.pdf)
-    print(f"The site is at {site / 'index.html'}")
+    folder = site.build(options.out, pdf=options.pdf)
+    print(f"The site is at {folder / 'index.html'}")
     if options.pdf:
-        print(f"The PDF is at {site / _site.PDF_NAME}")
+        print(f"The PDF is at {folder / site.PDF_NAME}")
+
+
+def _preview(options: argparse.Namespace) -> None:
+    print(f"The preview is at {site.preview(options.out) / 'index.html'}")
 
 
 def _notebooks(options: argparse.Namespace) -> None:
-    print(f"Copied {_site.copy_notebooks(options.folder)} notebooks to {options.folder}")
+    print(f"Copied {site.copy_notebooks(options.folder)} notebooks to {options.folder}")
 
 
 def _report(options: argparse.Namespace) -> None:
-    from skewbook.report._command import write_report  # The other commands need no scikit-learn.
+    from skewbook.report.command import write_report  # The other commands need no scikit-learn.
 
     parameters = {name: value for name, value in vars(options).items() if value is not None}
     del parameters["run"], parameters["out"]
@@ -122,6 +136,14 @@ def _parser() -> argparse.ArgumentParser:
         "--pdf", action="store_true", help="also set the book as one PDF (needs TeX)"
     )
     build.set_defaults(run=_build)
+
+    preview = commands.add_parser(
+        "preview", help="build a site from the stored outputs, in seconds", allow_abbrev=False
+    )
+    preview.add_argument(
+        "--out", type=Path, default="_build/preview", metavar="DIR", help="default: _build/preview"
+    )
+    preview.set_defaults(run=_preview)
 
     notebooks = commands.add_parser("notebooks", help="copy the notebooks to a folder")
     notebooks.add_argument("folder", type=Path, metavar="DIR")

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewbook import __version__
+from skewbook import __version__, figures
 from skewbook.decisions import Costs
-from skewbook.publishing import _figures, _files
 from skewbook.report import _code, _folder
 from skewbook.report._markdown import code_block, escape
 from skewbook.study import Comparison, Recommendation
 from skewbook.tables import Table
 
+_FORMAT = 1  # of summary.json
 _REMEDY_WORDS = {
     "none": "no remedy",
     "cost threshold": "the threshold set by the costs",
@@ -60,7 +60,7 @@ class Report:
             remedy = _REMEDY_WORDS.get(choice.remedy, choice.remedy)
             opening = (
                 f"**Use {choice.model} with {remedy}: flag a case when its score is "
-                f"{choice.threshold:.3g} or more.**"
+                f"{_threshold(choice.threshold, self._scores())} or more.**"
             )
         saving, low, _ = choice.saving
         bar = min(base.values())
@@ -185,7 +185,7 @@ class Report:
         )
         cases = cases.join(choice.predictions.astype({"fold": "Int64", "flagged": "Int64"}))
         summary = {
-            "format": _folder.FORMAT,
+            "format": _FORMAT,
             "rows": len(data.y),
             "positives": int(data.y.sum()),
             "positive_label": data.positive_label,
@@ -211,15 +211,12 @@ class Report:
             "decision": self.decision(),
             "files": list(_folder.RESULTS),
         }
-        folder = Path(output_dir).expanduser()
-        _folder.require_ours(folder, _folder.RESULTS, Path(self.reading["file"]))
-        with _files.scratch(folder / "summary.json") as draft:
+        folder, source = Path(output_dir).expanduser(), Path(self.reading["file"])
+        with _folder.replacing(folder, _folder.RESULTS, source) as draft:
             cases.to_csv(draft / "predictions.csv", index=False, lineterminator="\n")
-            _files.write(draft / "rule.py", self._script())
-            _files.write(
-                draft / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n"
-            )
-            _folder.publish(draft, folder, _folder.RESULTS)
+            (draft / "rule.py").write_bytes(self._script().encode())
+            text = json.dumps(summary, indent=1, allow_nan=False) + "\n"
+            (draft / "summary.json").write_bytes(text.encode())
 
     def _warnings(self) -> list[str]:
         return self.data.warnings + self.study.warnings
@@ -229,6 +226,12 @@ class Report:
         asked = [name for name, c in self.data.columns.items() if c.why.startswith("as asked")]
         settled = tuple(f"The column {name!r} " for name in asked)
         return [note for note in self.study.notes if not note.startswith(settled)]
+
+    def _scores(self) -> np.ndarray:
+        """Every held-out score that the reader can set beside the recommended threshold."""
+        table, choice = self.study.table, self.choice
+        rows = table.index[(table["model"] == choice.model) & (table["remedy"] == choice.remedy)]
+        return np.concatenate([choice.predictions["score"], *(self.study.scores[i] for i in rows)])
 
     def _tested(self) -> np.ndarray:
         return self.data.y[self.choice.predictions.index]
@@ -241,7 +244,7 @@ class Report:
         }
 
     def _versions(self) -> dict[str, str]:
-        return {"skewbook": __version__} | _figures.versions()
+        return {"skewbook": __version__} | figures.versions()
 
     def _options(self) -> dict[str, Any]:
         return {name: value for name, value in self.reading.items() if value not in ("", [], -1)}
@@ -264,6 +267,17 @@ class Report:
                 flag = f"--{name.replace('_', '-')}"
                 words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
         return shlex.join(words)
+
+
+def _threshold(value: float, scores: np.ndarray) -> str:
+    """The fewest digits that decide all `scores` as `value` does, and nearly any score to come."""
+    room = 5e-6 * min(abs(value), abs(1 - value))  # 0.9999 is far from 1, as 0.0001 is from 0.
+    for digits in range(1, 18):
+        text = np.format_float_positional(value, digits, fractional=False, trim="-")
+        same = np.array_equal(scores >= float(text), scores >= value)
+        if same and abs(float(text) - value) <= room:
+            break
+    return text.replace("-", "−")
 
 
 def _amount(value: float) -> str:

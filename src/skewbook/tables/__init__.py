@@ -3,6 +3,7 @@
 Where a file can be read in two ways, `read` stops and names the option that settles it.
 """
 
-from skewbook.tables._table import Column, Table, read
+from skewbook.tables._features import Column
+from skewbook.tables._table import Table, read
 
 __all__ = ["Column", "Table", "read"]

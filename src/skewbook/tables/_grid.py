@@ -1,7 +1,5 @@
 """Finding the table in a file: its header, its rows, and what surrounds them."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,11 +12,11 @@ import pyarrow
 import pyarrow.parquet
 
 from skewbook._errors import UserError
-from skewbook.tables import _records
+from skewbook.tables import _header, _records
 from skewbook.tables._records import Record
+from skewbook.tables._text import tidy
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS, MOST_BYTES = 5_000_000, 1_000, 100_000_000, 2 * 10**9
-_NUMBER_LIKE = re.compile(r"[-+]?[\d.,/: -]*\d[\d.,/: -]*([eE][-+]?\d+)?")
 
 
 @dataclass
@@ -27,16 +25,6 @@ class Grid:
     about: str
     separator: str = ""
     left_out: dict[str, list[int]] = field(default_factory=dict)  # lines, by reason
-
-
-def tidy(text: str) -> str:
-    """`text` without stray spaces, or the quotes that some programs leave around it."""
-    text = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
-    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] in "'\"" else text
-
-
-def key(text: str) -> str:
-    return tidy(text).casefold()
 
 
 def load(
@@ -62,13 +50,8 @@ def load(
     sample = list(islice(filled, 200))
     if len(sample) < 2:
         raise UserError(f"{path} is empty, or has only a header. It needs one row for each case.")
-    first, header = _find_header(sample, target, header_row)
-    # A sheet does not store the empty cells at the end of a row, but a text file should.
-    widths = Counter(len(cells) for _, cells in sample[first:])
-    width = widths.most_common(1)[0][0] if separator and widths else max(widths, default=0)
-    width = (
-        len(header) if header and len(header) <= width + 1 or not separator and header else width
-    )
+    first, header = _header.find(sample, target, header_row)
+    width = _width(sample[first:], header, ragged=not separator)
     _check_size(lines, max(width, len(header)))
     if width < 2:
         raise UserError(f"{path} seems to have one column. If it has more, pass --separator.")
@@ -83,53 +66,13 @@ def load(
     return Grid(cells, about, separator, dict(left_out))
 
 
-def _find_header(sample: list[Record], target: str, header_row: int) -> tuple[int, list[str]]:
-    """Where in `sample` the cases start, and the header, which is empty if there is none."""
-    if header_row == 0:
-        return 0, []
-    if header_row > 0:
-        for index, (line, cells) in enumerate(sample):
-            if line == header_row:
-                return index + 1, cells
-        raise UserError(f"--header-row is {header_row}, but that line is blank or too far down.")
-
-    counts = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
-    full = [i for i, count in enumerate(counts[:50]) if count > max(1, np.median(counts) / 2)] or [
-        0
-    ]
-    named = [i for i in full if key(target) in map(key, sample[i][1])]
-    by_position = re.fullmatch(r"-?\d+", target.strip())
-    index = named[0] if named and not by_position else full[0]
-    cells = sample[index][1]
-    below = [row for _, row in sample[index + 1 :] if row != cells]
-
-    # A header has a word above a column of numbers, or shares nothing with the rows below it.
-    repeats = numeric = words = 0
-    for position, cell in enumerate(map(key, cells)):
-        column = [key(row[position]) for row in below if position < len(row)]
-        column = [value for value in column if value]
-        repeats += cell in column
-        if column and np.mean([bool(_NUMBER_LIKE.fullmatch(value)) for value in column]) > 0.5:
-            numeric += bool(_NUMBER_LIKE.fullmatch(cell))
-            words += (
-                cell not in column
-                and bool(re.search(r"[^\W\d]", cell))
-                and not _NUMBER_LIKE.fullmatch(cell)
-            )
-    counted = [key(cell) for cell in cells] == [str(i) for i in range(len(cells))]
-    if (
-        counted
-        or words > numeric
-        or (not repeats and not numeric)
-        or (named and not by_position and (words or repeats < 2))
-    ):
-        return index + 1, cells
-    if words and not repeats:
-        raise UserError(
-            f"Line {sample[index][0]} could be a header or a case. Pass --header-row "
-            f"{sample[index][0]}, or --header-row 0 for none."
-        )
-    return full[0], []
+def _width(sample: list[Record], header: list[str], *, ragged: bool) -> int:
+    """How many cells a case has. A sheet is `ragged`: it omits the empty cells that end a row."""
+    widths = Counter(len(cells) for _, cells in sample)
+    if ragged:
+        return len(header) or max(widths, default=0)
+    usual = widths.most_common(1)[0][0] if widths else 0
+    return len(header) if 0 < len(header) <= usual + 1 else usual
 
 
 def _body(

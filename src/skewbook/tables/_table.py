@@ -1,7 +1,7 @@
 """From a file to features, labels, and an account of every choice made on the way."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,27 +13,9 @@ from numpy.typing import NDArray
 from skewbook._arrays import IntArray
 from skewbook._errors import UserError
 from skewbook.tables import _dates, _grid, _screening, _target, _values
+from skewbook.tables._features import Column, Features
 
 _FEW_POSITIVES = 50
-
-
-@dataclass(frozen=True)
-class Column:
-    """How one column was read.
-
-    Attributes
-    ----------
-    role
-        "numeric", "categorical", "date", "target" or "ignored".
-    why
-        The reason for the role.
-    missing
-        How many cases have no value.
-    """
-
-    role: str
-    why: str
-    missing: int
 
 
 @dataclass(frozen=True)
@@ -106,114 +88,96 @@ def read(
         raise UserError("--decimal must be '.' or ',', and --date-order dmy, mdy or ymd.")
     path = Path(file).expanduser()
     grid = _grid.load(path, target, separator, encoding, sheet, header_row)
-    cells, names = grid.cells, list(grid.cells.columns)
+    names = list(grid.cells.columns)
     target = _target.find(target, names, "--target")
-    group, time = (
-        v and _target.find(v, names, o) for v, o in [(group, "--group"), (time, "--time")]
-    )
-    ignore, keep, categorical = (
-        [
-            _target.find(name, names, option)
-            for name in ([given] if isinstance(given, str) else given)
-        ]
-        for given, option in [
-            (ignore, "--ignore"),
-            (keep, "--keep"),
-            (categorical, "--categorical"),
-        ]
-    )
+    group = group and _target.find(group, names, "--group")
+    time = time and _target.find(time, names, "--time")
+    ignore = _find_all(ignore, names, "--ignore")
+    keep = _find_all(keep, names, "--keep")
+    categorical = _find_all(categorical, names, "--categorical")
     if target in (group, time, *ignore):
         raise UserError(
             f"{target!r} is the target, so it cannot also be ignored, a group or a time."
         )
 
-    if totals := _screening.summary_rows(cells):
-        grid.left_out["a total or an average"], cells = totals, cells.drop(totals)
-    labels, _ = _values.categories(cells.pop(target), missing)
-    if unlabelled := labels.index[labels.isna()].tolist():
-        grid.left_out["no label"] = unlabelled
-        cells, labels = cells.drop(unlabelled), labels.dropna()
+    cells, labels, left_out = _cases(grid, target, missing)
     is_positive, positive_label = _target.classes(target, labels, positive)
-    y = is_positive.to_numpy(np.intp)
+    y, unlabelled = is_positive.to_numpy(np.intp), len(left_out.get("no label", []))
 
     as_text = {*categorical, *ignore, group} - {time}
     parsed = _values.parse(cells, as_text, missing, decimal, grid.separator, date_order, time)
-    set_aside = dict.fromkeys(ignore, "as asked") | {
-        group: "not a feature; it defines the groups",
-        time: "not a feature; it orders the folds",
-    }
-    columns = {target: Column("target", "as asked", len(unlabelled))}
-    features: dict[str, pd.Series] = {}
-    warnings = []
+    features = Features(y, names, _set_aside(ignore, group, time), trusted={*keep, *categorical})
     for name, (values, role, why) in parsed.items():
-        if name in set_aside:
-            role, why = "ignored", set_aside[name]
-        elif values.isna().all():
-            role, why = "ignored", "empty (a formula is empty until a spreadsheet has saved it)"
-        elif values.nunique(dropna=False) < 2:
-            role, why = "ignored", "the same in every row"
-        elif name not in (*keep, *categorical) and (kind := _screening.identifies(name, values)):
-            role, why = "ignored", kind
-            advice = (
-                "--group if rows that share it belong together"
-                if values.duplicated().any()
-                else "--keep if it is a real measurement"
-            )
-            warnings.append(f"The column {name!r} was left out as {kind}. Pass it to {advice}.")
-        else:
-            features |= _date_parts(name, values, names) if role == "date" else {name: values}
-            if how := _screening.gives_away(_days(values) if role == "date" else values, y):
-                warnings.append(
-                    f"The column {name!r} may give the answer away: {how}. It was used. If it is "
-                    "not known at the time of the decision, pass it to --ignore and run again."
-                )
-        columns[name] = Column(role, why, int(values.isna().sum()))
-    if len(unlabelled) > 0.05 * len(y):
-        warnings.append(
-            f"The column {target!r} has no label on {len(unlabelled):,} lines, which were left "
-            "out. If a blank means negative, fill it in."
-        )
-    if (rarer := min(y.sum(), len(y) - y.sum())) < _FEW_POSITIVES:
-        which = "positives" if rarer == y.sum() else "negatives"
-        warnings.append(
-            f"The column {target!r} has only {rarer} {which}, too few to trust the interval or "
-            "the choice among remedies."
-        )
+        features.add(name, values, role, why)
+    X = pd.DataFrame(features.values, index=cells.index)
+    columns = features.columns | {target: Column("target", "as asked", unlabelled)}
 
-    X = pd.DataFrame(features, index=cells.index)
-    hashes = pd.util.hash_pandas_object(X, index=False) if features else pd.Series(0, X.index)
-    with path.open("rb") as handle:
-        digest = hashlib.file_digest(handle, "sha256").hexdigest()
     return Table(
         X,
         y,
         positive_label,
-        groups=pd.factorize(_complete(group, parsed[group][0]), sort=True)[0] if group else None,
+        groups=_groups(group, parsed[group][0]) if group else None,
         times=_times(time, parsed[time][0]) if time else None,
         columns={name: columns[name] for name in names},
-        left_out=grid.left_out,
-        duplicates=int(pd.DataFrame({"x": hashes, "y": y}).duplicated().sum()),
-        warnings=warnings,
+        left_out=left_out,
+        duplicates=_duplicates(X, y),
+        warnings=[*features.warnings, *_label_warnings(target, y, unlabelled)],
         layout=grid.about,
-        sha256=digest,
+        sha256=_sha256(path),
     )
 
 
-def _days(dates: pd.Series) -> pd.Series:
-    # In microseconds, since 9999-12-31 is a common stand-in for "never".
-    return (dates.dt.as_unit("us") - np.datetime64(0, "us")).dt.total_seconds() / 86_400
+def _find_all(wanted: Sequence[str], names: list[str], option: str) -> list[str]:
+    wanted = [wanted] if isinstance(wanted, str) else wanted
+    return [_target.find(name, names, option) for name in wanted]
 
 
-def _date_parts(name: str, dates: pd.Series, taken: list[str]) -> dict[str, pd.Series]:
-    parts = {"month": dates.dt.month, "weekday": dates.dt.day_of_week, "hour": dates.dt.hour}
-    result = {name: _days(dates)}
-    for part, values in parts.items():
-        label = f"{name} ({part})"
-        while label in taken:
-            label += "+"
-        if values.nunique() > 1:
-            result[label] = values.astype(float)
-    return result
+def _cases(
+    grid: _grid.Grid, target: str, missing: Sequence[str]
+) -> tuple[pd.DataFrame, pd.Series, dict[str, list[int]]]:
+    """The other cells and the labels of the rows that are cases, and the lines that are not."""
+    cells, left_out = grid.cells, dict(grid.left_out)
+    if totals := _screening.summary_rows(cells):
+        left_out["a total or an average"], cells = totals, cells.drop(totals)
+    labels, _ = _values.categories(cells.pop(target), missing)
+    if unlabelled := labels.index[labels.isna()].tolist():
+        left_out["no label"], cells = unlabelled, cells.drop(unlabelled)
+    return cells, labels.dropna(), left_out
+
+
+def _set_aside(ignore: list[str], group: str, time: str) -> dict[str, str]:
+    return dict.fromkeys(ignore, "as asked") | {
+        group: "not a feature; it defines the groups",
+        time: "not a feature; it orders the folds",
+    }
+
+
+def _label_warnings(target: str, y: IntArray, unlabelled: int) -> Iterator[str]:
+    if unlabelled > 0.05 * len(y):
+        yield (
+            f"The column {target!r} has no label on {unlabelled:,} lines, which were left "
+            "out. If a blank means negative, fill it in."
+        )
+    if (rarer := min(y.sum(), len(y) - y.sum())) < _FEW_POSITIVES:
+        which = "positives" if rarer == y.sum() else "negatives"
+        yield (
+            f"The column {target!r} has only {rarer} {which}, too few to trust the interval or "
+            "the choice among remedies."
+        )
+
+
+def _duplicates(X: pd.DataFrame, y: IntArray) -> int:
+    hashes = pd.util.hash_pandas_object(X, index=False) if X.shape[1] else pd.Series(0, X.index)
+    return int(pd.DataFrame({"x": hashes, "y": y}).duplicated().sum())
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as handle:
+        return hashlib.file_digest(handle, "sha256").hexdigest()
+
+
+def _groups(name: str, values: pd.Series) -> IntArray:
+    return pd.factorize(_complete(name, values), sort=True)[0]
 
 
 def _complete(name: str, values: pd.Series) -> pd.Series:

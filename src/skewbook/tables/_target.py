@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from skewbook._errors import UserError
-from skewbook.tables._grid import key
+from skewbook.tables._text import key
 
 FEWEST_CASES = 10
 
@@ -35,6 +35,17 @@ def find(wanted: str, names: Sequence[str], option: str) -> str:
     listed = ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
     raise UserError(
         f"{option} {wanted!r} is not a column. Did you mean {nearest!r}? The columns are {listed}."
+        + _quoting_advice(wanted)
+    )
+
+
+def _quoting_advice(value: str) -> str:
+    words = {"True": ("yes", "on"), "False": ("no", "off")}.get(value)
+    if not words:
+        return ""
+    return (
+        f" In papermill's YAML, a bare {words[0]} or {words[1]} becomes {value}: "
+        f'quote it, as in "{words[0]}".'
     )
 
 
@@ -70,6 +81,7 @@ def classes(name: str, labels: pd.Series, positive: str) -> tuple[pd.Series, str
         if len(same) != 1:
             raise UserError(
                 f"--positive {positive!r} is not a label of {name!r}, which has {listed}."
+                + _quoting_advice(positive)
             )
         chosen = same[0]
     elif counts.iloc[0] == counts.iloc[1]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewbook._errors import UserError
 from skewbook.tables import _dates
-from skewbook.tables._grid import key, tidy
+from skewbook.tables._text import key, tidy
 
 _ABSENT = ("", "na", "n/a", "#n/a", "n.a.", "nan", "null", "?", "<na>", "nat", "\\n")
 # These can be real categories, but never real numbers or dates.

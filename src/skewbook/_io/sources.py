@@ -7,8 +7,6 @@ from typing import Any
 import nbformat
 import yaml
 
-from skewbook._errors import UserError
-
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the sources inside the package; a checkout keeps them at its root.
 ROOT = PACKAGE / "_book" if (PACKAGE / "_book").is_dir() else PACKAGE.parents[1]
@@ -44,12 +42,9 @@ def notes(output: nbformat.NotebookNode) -> dict[str, Any]:
     return output.get("metadata", {}).get("skewbook", {})
 
 
-def results(executed: list[nbformat.NotebookNode]) -> dict[str, float]:
-    """Every named result that the notebooks stated."""
-    found: dict[str, float] = {}
-    for output in (o for book in executed for cell in book.cells for o in cell.get("outputs", [])):
-        for name, value in notes(output).get("results", {}).items():
-            if name in found:
-                raise UserError(f"Two results are named {name}; rename one.")
-            found[name] = value
-    return found
+def code_cells(notebook: nbformat.NotebookNode) -> list[nbformat.NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def outputs(notebook: nbformat.NotebookNode) -> list[nbformat.NotebookNode]:
+    return [output for cell in code_cells(notebook) for output in cell.outputs]

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import Any
 
-from skewbook.publishing import _book
+from skewbook._io import sources
 
-_config = cache(_book.config)
+_config = cache(sources.config)
 
 
 def address(entry: dict[str, Any]) -> str:

@@ -1,0 +1,14 @@
+"""A figure's files, its plotted numbers and its citation. Notebooks use this through `chapter`."""
+
+from skewbook.figures._citations import address as address
+from skewbook.figures._citations import bibtex as bibtex
+from skewbook.figures._citations import headline as headline
+from skewbook.figures._citations import latex as latex
+from skewbook.figures._files import save as save
+from skewbook.figures._manifest import Entry as Entry
+from skewbook.figures._manifest import Provenance as Provenance
+from skewbook.figures._manifest import read_manifest as read_manifest
+from skewbook.figures._manifest import versions as versions
+from skewbook.figures._manifest import write_manifest as write_manifest
+from skewbook.figures._numbers import flatten as flatten
+from skewbook.figures._numbers import numbers as numbers

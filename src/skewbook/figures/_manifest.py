@@ -1,0 +1,69 @@
+"""The manifest, which records where each figure came from."""
+
+import hashlib
+import json
+import platform
+import shlex
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from skewbook._errors import UserError
+from skewbook._io import sources
+from skewbook.figures import _citations
+
+Entry = dict[str, Any]
+FORMAT = 1
+_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn", "cvxpy", "matplotlib")
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+@dataclass(frozen=True)
+class Provenance:
+    notebook: str
+    parameters: dict[str, Any]
+    variant: str | None  # None with the book's parameters, and otherwise a digest of the reader's
+
+    @classmethod
+    def of(cls, notebook: str, parameters: dict[str, Any]) -> Self:
+        parameters = json.loads(json.dumps(parameters, default=lambda number: number.item()))
+        book = sources.defaults(notebook)
+        # The number of workers changes no result.
+        material = {name: value for name, value in parameters.items() if name != "n_jobs"}
+        if book is not None and material.items() <= book.items():
+            return cls(notebook, parameters, None)
+        digest = hashlib.sha256(json.dumps(material, sort_keys=True).encode()).hexdigest()
+        return cls(notebook, parameters, digest[:8])
+
+    @property
+    def command(self) -> str:
+        values = yaml.safe_dump(self.parameters, default_flow_style=True, width=10**6).strip()
+        return shlex.join(["papermill", f"{self.notebook}.ipynb", "redrawn.ipynb", "-y", values])
+
+
+def read_manifest(folder: Path) -> list[Entry]:
+    path = folder / "manifest.json"
+    if not path.exists():
+        return []
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8"))
+        if manifest["format"] == FORMAT:
+            return list(manifest["figures"])
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise UserError(
+        f"{path} is not a figure manifest of format {FORMAT}. Choose another output_dir, or "
+        "upgrade skewbook if a later version wrote it."
+    )
+
+
+def write_manifest(draft: Path, entries: list[Entry]) -> None:
+    manifest = json.dumps({"format": FORMAT, "figures": entries}, indent=1) + "\n"
+    (draft / "manifest.json").write_bytes(manifest.encode())
+    (draft / "figures.bib").write_bytes("\n".join(map(_citations.bibtex, entries)).encode())

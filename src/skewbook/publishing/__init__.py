@@ -1,1 +1,0 @@
-"""Private machinery: figure files, notebook runs and the site build."""

@@ -1,0 +1,59 @@
+"""`skewbook report`: run the notebook `your_data` on a file, and turn it into one HTML page."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
+
+from skewbook import figures
+from skewbook._errors import UserError
+from skewbook._io import kernel, sources
+from skewbook.report import _folder, _page
+
+_PAGES = ("report.html", "report.ipynb")
+_FIGURES = ("report-remedies", "report-threshold", "report-calibration")
+_FIGURE_FILES = [f"{id}.{suffix}" for id in _FIGURES for suffix in ("pdf", "svg", "png", "csv")]
+_NAMES = [
+    *_PAGES,
+    *(f"figures/{n}" for n in [*_FIGURE_FILES, "manifest.json", "figures.bib"]),
+    *_folder.RESULTS,
+]
+
+
+def write_report(parameters: dict[str, Any], out: Path) -> str:
+    """Write the report into `out`, all at once or not at all, and return what to print."""
+    source = Path(parameters["file"]).expanduser()
+    if not source.is_file():
+        raise UserError(f"There is no file {source}. Check the path.")
+    with _folder.replacing(out, _NAMES, source) as draft:
+        print(f"Reading {source} and comparing the remedies", file=sys.stderr, flush=True)
+        notebook = _run(parameters, draft, out)
+        nbformat.write(notebook, draft / "report.ipynb")
+        page = _page.render(notebook, draft / "figures", source.name)
+        (draft / "report.html").write_bytes(page.encode())
+        _keep_other_figures(out / "figures", draft / "figures")
+        summary = json.loads((draft / "summary.json").read_bytes()) | {"files": _NAMES}
+        (draft / "summary.json").write_bytes(f"{json.dumps(summary, indent=1)}\n".encode())
+    warnings = "".join(f"\nWarning: {warning}" for warning in summary["warnings"])
+    return _page.plain_text(summary["decision"]) + warnings
+
+
+def _run(parameters: dict[str, Any], draft: Path, out: Path) -> nbformat.NotebookNode:
+    """The notebook, executed into `draft`, but with `out` as its folder for whoever re-runs it."""
+    notebook = load_notebook_node(str(sources.ROOT / "notebooks" / "your_data.ipynb"))
+    notebook.cells = [cell for cell in notebook.cells if "book-only" not in cell.metadata.tags]
+    notebook = parameterize_notebook(notebook, parameters | {"output_dir": str(draft.resolve())})
+    kernel.wait(kernel.run(notebook, "The report", Path.cwd(), live=True))
+    for cell in sources.code_cells(notebook):
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return parameterize_notebook(notebook, parameters | {"output_dir": str(out)})
+
+
+def _keep_other_figures(old: Path, new: Path) -> None:
+    """Figures that a chapter's run added to the folder keep their entries in the manifest."""
+    entries = {e["id"]: e for folder in (old, new) for e in figures.read_manifest(folder)}
+    figures.write_manifest(new, list(entries.values()))

@@ -1,0 +1,100 @@
+"""The notebooks' runs, each kept until something that could change its results has changed."""
+
+import asyncio
+import time
+from pathlib import Path
+
+import nbformat
+from joblib import cpu_count
+from platformdirs import user_cache_path
+
+from skewbook._errors import UserError
+from skewbook._io import files, kernel, sources
+from skewbook.site._fingerprint import code, fingerprint
+
+
+def cache_for(root: Path) -> Path:
+    """Where the runs of the book at `root` are kept. An installed package is never written to."""
+    installed = root.is_relative_to(sources.PACKAGE)
+    return user_cache_path("skewbook") / "runs" if installed else root / "_build" / "runs"
+
+
+def executed(cache: Path, name: str) -> Path:
+    return cache / name / "executed.ipynb"
+
+
+def figures(cache: Path, name: str) -> Path:
+    return cache / name / "output" / "figures"
+
+
+def with_outputs(path: Path, cache: Path) -> nbformat.NotebookNode:
+    """The notebook at `path`, with its present prose and the outputs of its run."""
+    notebook, run = sources.read(path), sources.read(executed(cache, path.stem))
+    if code(notebook) != code(run):
+        raise UserError(f"The code of {path.name} changed during the build. Build again.")
+    for cell, ran in zip(sources.code_cells(notebook), sources.code_cells(run), strict=True):
+        cell.outputs, cell.execution_count = ran.outputs, ran.execution_count
+    if "language_info" in run.metadata:
+        notebook.metadata.language_info = run.metadata.language_info
+    return notebook
+
+
+def results(notebooks: list[nbformat.NotebookNode]) -> dict[str, float]:
+    """Every named result that the notebooks stated."""
+    found: dict[str, float] = {}
+    for output in (output for notebook in notebooks for output in sources.outputs(notebook)):
+        for name, value in sources.notes(output).get("results", {}).items():
+            if name in found:
+                raise UserError(f"Two results are named {name}; rename one.")
+            found[name] = value
+    return found
+
+
+def run_stale(notebooks: list[Path], cache: Path) -> None:
+    """Bring every notebook's run in `cache` up to date. The first failure stops the rest."""
+    stale = []
+    for path in notebooks:
+        stored = cache / path.stem / "fingerprint"
+        if stored.exists() and stored.read_text() == fingerprint(path):
+            print(f"  unchanged  {path.stem}", flush=True)
+        else:
+            stale.append(path)
+    if not stale:
+        return
+    # On a new machine this scans the fonts. In a notebook, its notice would count as a warning.
+    import matplotlib.font_manager  # noqa: F401
+
+    cache.mkdir(parents=True, exist_ok=True)
+    try:
+        kernel.wait(_run_all(stale, cache))
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def _run_all(notebooks: list[Path], cache: Path) -> None:
+    slots, finished = asyncio.Semaphore(cpu_count()), []
+
+    async def take_turn(path: Path) -> None:
+        async with slots:
+            print(f"  running    {path.stem}", flush=True)
+            started = time.perf_counter()
+            await _run(path, cache)
+            finished.append(path)
+            tally = f"{time.perf_counter() - started:.0f} s, {len(finished)} of {len(notebooks)}"
+            print(f"  finished   {path.stem} ({tally})", flush=True)
+
+    async with asyncio.TaskGroup() as group:
+        for path in reversed(notebooks):  # The later chapters take longest.
+            group.create_task(take_turn(path))
+
+
+async def _run(path: Path, cache: Path) -> None:
+    before, notebook = fingerprint(path), sources.read(path)
+    with files.replacing(cache, whole=path.stem) as draft:
+        (folder := draft / path.stem).mkdir()
+        await kernel.run(notebook, path.name, folder)
+        kernel.refuse_warnings(notebook, path.name)
+        if fingerprint(path) != before:
+            raise UserError(f"The code that {path.name} uses changed while it ran. Build again.")
+        nbformat.write(notebook, executed(draft, path.stem))
+        (folder / "fingerprint").write_text(before)

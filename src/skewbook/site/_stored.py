@@ -1,0 +1,34 @@
+"""The outputs stored in the notebooks, laid out as runs, so that a preview needs no kernel."""
+
+import base64
+import json
+import shutil
+from itertools import pairwise
+from pathlib import Path
+
+from skewbook._io import sources
+from skewbook.site import _runs
+
+_PIXELS_PER_INCH = 112.5  # as `chapter.Run.figure` shows a picture
+
+
+def unpack(path: Path, cache: Path) -> None:
+    """Write the notebook, its pictures and as much of a manifest as its outputs can tell."""
+    folder, entries = _runs.figures(cache, path.stem), []
+    folder.mkdir(parents=True)
+    shutil.copy(path, _runs.executed(cache, path.stem))
+    for picture, below in pairwise(sources.outputs(sources.read(path))):
+        if id := sources.notes(picture).get("figure"):
+            (folder / f"{id}.png").write_bytes(base64.b64decode(picture.data["image/png"]))
+            caption = below.data["text/markdown"].removeprefix(f"**Figure {id}.**")
+            shown = picture.metadata["image/png"]
+            entries.append(
+                {
+                    "id": id,
+                    "notebook": path.stem,
+                    "caption": " ".join(caption.split()),
+                    "alt": " ".join(shown["alt"].split()),
+                    "inches": [shown["width"] / _PIXELS_PER_INCH],
+                }
+            )
+    (folder / "manifest.json").write_text(json.dumps({"format": 1, "figures": entries}))

@@ -1,0 +1,221 @@
+"""The build and the preview, on a book of one tiny chapter."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from skewbook import cli
+from skewbook._io import kernel, record, sources
+from skewbook.site import _fingerprint, _runs, build, preview
+
+DRAW = """
+from skewbook import plots
+from skewbook.chapter import say, start
+book = start("tiny", {"output_dir": "output"})
+fig, ax = plots.panels()
+plots.line(ax, [0, 1], [2, 3], "rising")
+book.figure(fig, "a-line", caption="It rises.", alt="A line.")
+say("Six sevens.", answer=6 * 7)
+"""
+
+
+def write_chapter(root, *sources, text="# Tiny"):
+    cells = [new_markdown_cell(text), *map(new_code_cell, sources)]
+    nbformat.write(new_notebook(cells=cells), root / "notebooks/tiny.ipynb")
+
+
+@pytest.fixture
+def root(tmp_path):
+    root = tmp_path / "source"
+    shutil.copytree(sources.ROOT / "book", root / "book", ignore=shutil.ignore_patterns("*.md"))
+    shutil.copy(sources.ROOT / "_config.yml", root)
+    (root / "_toc.yml").write_text(
+        "format: jb-book\nroot: book/a\nchapters:\n- file: notebooks/tiny"
+    )
+    (root / "book/a.md").write_text("# A\n\nThe answer is [[answer:.1f]].")
+    (root / "notebooks").mkdir()
+    write_chapter(root, DRAW)
+    return root
+
+
+def test_building_rebuilding_and_failing(root, tmp_path, capsys):
+    site = build(tmp_path / "site", root=root)
+    assert "The answer is 42.0" in (site / "book/a.html").read_text()
+    assert (site / "figures/a-line.pdf").exists()
+
+    write_chapter(root, DRAW, text="# Tiny\n\nNew words.")
+    build(site, root=root)
+    assert "unchanged  tiny" in capsys.readouterr().out
+    page = (site / "notebooks/tiny.html").read_text()
+    assert "New words." in page and "Six sevens." in page
+
+    (root / "book/a.md").write_text("# A\n\n{ref}`nowhere`")
+    with pytest.raises(ValueError, match="undefined label: 'nowhere'"):
+        build(site, root=root)
+
+    for source, message in [
+        ("1 / 0", "failed in code cell 2"),
+        ("import warnings; warnings.warn('hm')", "gave a warning in code cell 2"),
+    ]:
+        write_chapter(root, "pass", source)
+        with pytest.raises(ValueError, match=f"tiny.ipynb {message}"):
+            build(site, root=root)
+    assert "The answer is 42.0" in (site / "book/a.html").read_text()
+    assert {path.name for path in tmp_path.iterdir()} == {"site", "source"}
+
+    (site / "CNAME").write_text("mine")
+    with pytest.raises(ValueError, match="such as CNAME"):
+        build(site, root=root)
+
+
+def test_plain_jupyter_book_runs_the_notebooks(root):
+    program = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    subprocess.run([*program, "build", ".", "-W"], cwd=root, check=True, capture_output=True)
+    assert "The answer is 42.0" in (root / "_build/html/book/a.html").read_text()
+    assert (root / "_build/html/figures/a-line.pdf").exists()
+
+
+def test_a_preview_runs_nothing_says_so_and_spares_the_site(root, tmp_path):
+    (root / "book/a.md").write_text("# A\n\nThe answer is [[answer:.1f]].\n\n[[gallery]]")
+    site, path = build(tmp_path / "site", root=root), root / "notebooks/tiny.ipynb"
+    stored = _runs.with_outputs(path, _runs.cache_for(root))
+    stored.cells[1].source = "1 / 0"
+    nbformat.write(stored, path)
+    shutil.rmtree(root / "_build")
+
+    quick = preview(tmp_path / "quick", root=root)
+    front, chapter = ((quick / name).read_text() for name in ("book/a.html", "notebooks/tiny.html"))
+    assert "The answer is 42.0" in front and "It rises." in chapter and "a-line.png" in chapter
+    assert "<strong>Preview.</strong>" in front and "<strong>Preview.</strong>" in chapter
+    assert "figure-tools" not in chapter
+    assert os.listdir(quick / "figures") == ["a-line.png"]
+    assert not (root / "_build").exists()
+
+    with pytest.raises(ValueError, match="holds the full site"):
+        preview(site, root=root)
+    assert "Preview." not in (site / "book/a.html").read_text()
+
+
+def test_a_site_of_the_first_release_is_ours_but_a_report_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(_runs, "run_stale", lambda *_: sys.exit("accepted"))
+    (tmp_path / "index.html").write_text("")
+    (listed := tmp_path / ".skewbook-site").write_text('{"format": 1, "files": ["index.html"]}')
+    with pytest.raises(SystemExit, match="accepted"):
+        build(tmp_path)
+    with pytest.raises(ValueError, match="holds the full site"):
+        preview(tmp_path)
+    listed.unlink()
+    record.write(tmp_path, "results", ["index.html"])
+    with pytest.raises(ValueError, match="no build of the book wrote"):
+        build(tmp_path)
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    """A copy of the package that a test may edit. Kernels import it too."""
+    copy = shutil.copytree(sources.PACKAGE, tmp_path / "src/skewbook")
+    monkeypatch.setattr(sources, "PACKAGE", copy)
+    monkeypatch.setenv("PYTHONPATH", str(copy.parent))
+    return copy
+
+
+def test_an_edit_reruns_just_the_notebooks_that_reach_it(package, tmp_path, capsys):
+    (package / "near.py").write_text("def value():\n    from skewbook.far import x\n    return x")
+    (package / "far.py").write_text("x = 1")
+    cells = {"user": "from skewbook import near; print(near.value())", "other": "import skewbook"}
+    for name, source in cells.items():
+        nbformat.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / f"{name}.ipynb")
+    paths, cache = [tmp_path / f"{name}.ipynb" for name in cells], tmp_path / "runs"
+    _runs.run_stale(paths, cache)
+    assert _runs.with_outputs(paths[0], cache).cells[0].outputs[0].text == "1\n"
+
+    (package / "far.py").write_text("x = 22")
+    _runs.run_stale(paths, cache)
+    assert "unchanged  other" in capsys.readouterr().out
+    assert _runs.with_outputs(paths[0], cache).cells[0].outputs[0].text == "22\n"
+
+    nbformat.write(new_notebook(cells=[new_code_cell("print(3)")]), paths[0])
+    with pytest.raises(ValueError, match="changed during the build"):
+        _runs.with_outputs(paths[0], cache)
+
+
+def test_a_run_during_which_the_code_changed_is_not_kept(package, root, monkeypatch):
+    async def edit(*_):
+        (package / "plots.py").write_text("")
+
+    monkeypatch.setattr(kernel, "run", edit)
+    with pytest.raises(ValueError, match="changed while it ran"):
+        _runs.run_stale(sources.notebooks(root), root / "runs")
+    assert not os.listdir(root / "runs")
+
+
+@pytest.mark.parametrize(
+    ("source", "edited", "is_stale"),
+    [
+        ("import skewbook.study", "svm/_linear.py", True),
+        ("from skewbook.svm import ConvexSVC", "__init__.py", True),
+        ("from skewbook.svm import ConvexSVC", "study/_engine.py", False),
+        ("from skewbook.report import Report", "report/templates/page.html", True),
+        ("from skewbook.chapter import say", "site/_pages.py", False),
+        ("import importlib; importlib.import_module('skewbook.' + name)", "theory.py", True),
+        ("from importlib import import_module as load", "theory.py", True),
+        ("%run -m skewbook.theory", "theory.py", True),
+    ],
+)
+def test_what_makes_a_run_stale(source, edited, is_stale, package, root):
+    write_chapter(root, source)
+    before = _fingerprint.fingerprint(root / "notebooks/tiny.ipynb")
+    with (package / edited).open("a") as file:
+        file.write("\n")
+    assert (_fingerprint.fingerprint(root / "notebooks/tiny.ipynb") != before) == is_stale
+
+
+def test_other_code_or_other_versions_make_a_run_stale(root, monkeypatch):
+    seen = {_fingerprint.fingerprint(path := root / "notebooks/tiny.ipynb")}
+    write_chapter(root, DRAW + "#")
+    seen.add(_fingerprint.fingerprint(path))
+    monkeypatch.setattr(_fingerprint, "distributions", list)
+    assert len({*seen, _fingerprint.fingerprint(path)}) == 3
+
+
+def test_a_slow_first_scan_of_the_fonts_does_not_fail_a_run(root, tmp_path):
+    """matplotlib prints a notice once its scan has taken five seconds."""
+    (tmp_path / "fc-list").write_text('#!/bin/sh\n[ "$1" = --help ] && sleep 6\nexit 0\n')
+    (tmp_path / "fc-list").chmod(0o755)
+    slow = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "MPLCONFIGDIR": str(tmp_path / "new")}
+    program = (
+        "from pathlib import Path; from skewbook.site._runs import run_stale;"
+        "run_stale([Path('notebooks/tiny.ipynb')], Path('runs'))"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=root,
+        env=os.environ | slow,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "building the font cache" in result.stderr
+    assert result.returncode == 0, result.stderr
+
+
+def test_commands_leave_a_readers_files_alone(tmp_path, capsys):
+    assert cli.main(["notebooks", str(tmp_path)]) == 0
+    assert len(list(tmp_path.iterdir())) == len(sources.notebooks())
+    (tmp_path / "04_svm.ipynb").write_text("my edits")
+    assert (
+        cli.main(["notebooks", str(tmp_path)]) == cli.main(["build", "--out", str(tmp_path)]) == 1
+    )
+    assert "04_svm.ipynb differs" in capsys.readouterr().err
+    assert (tmp_path / "04_svm.ipynb").read_text() == "my edits"
+
+
+def test_a_missing_tex_package_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert cli.main(["build", "--pdf", "--out", str(tmp_path / "site")]) == 1
+    assert "texlive-xetex latexmk" in capsys.readouterr().err

@@ -1,0 +1,94 @@
+"""Who may import what. docs/contributing.md describes the layers."""
+
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+import pytest
+
+from skewbook._io import sources
+
+LAYERS = [
+    ["cli"],
+    ["site", "report"],
+    ["chapter"],
+    ["figures", "plots"],
+    ["study"],
+    ["resampling"],
+    ["theory"],
+    ["losses", "decisions", "svm"],
+    ["datasets", "tables"],
+    ["_io"],
+    ["_arrays", "_errors"],
+    ["__init__", "__version__"],
+]
+DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
+MODULES = sorted(sources.PACKAGE.rglob("*.py"))
+
+
+def imports(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "Write imports in full."
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def faults(package, source):
+    for top, *path in imports(source):
+        if top == "skewbook" and path and path[0] != package:
+            if DEPTH[path[0]] <= DEPTH[package]:
+                yield f"{package} imports {path[0]}, which is not below it"
+            if any(part.startswith("_") for part in path[1:]):
+                yield f"{package} imports the private {'.'.join(path)}"
+
+
+def notebook_code():
+    cells = (
+        cell for path in sources.notebooks() for cell in sources.code_cells(sources.read(path))
+    )
+    return "\n".join(cell.source for cell in cells)
+
+
+def test_imports_point_down_and_never_into_another_package():
+    for path in MODULES:
+        package = path.relative_to(sources.PACKAGE).parts[0].removesuffix(".py")
+        assert list(faults(package, path.read_text())) == [], path
+    assert list(faults("cli", notebook_code())) == []
+
+
+@pytest.mark.parametrize(
+    ("package", "source", "fault"),
+    [
+        ("svm", "def f():\n    import skewbook.study", "not below it"),
+        ("report", "from skewbook import site", "not below it"),
+        ("report", "from skewbook.figures import _files", "private figures._files"),
+        ("study", "from skewbook.svm._gram import Kernel", "private svm._gram"),
+    ],
+)
+def test_a_planted_import_is_caught(package, source, fault):
+    (found,) = faults(package, source)
+    assert fault in found
+
+
+def test_everything_imported_is_declared():
+    def plain(requirement):
+        return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+
+    def undeclared(code, requirements):
+        names = {path[0] for path in imports(code)} - {"skewbook", *sys.stdlib_module_names}
+        declared = set(map(plain, requirements))
+        return {name for name in names if not declared & set(map(plain, providers[name]))}
+
+    providers = packages_distributions()
+    project = tomllib.loads((sources.ROOT / "pyproject.toml").read_text())["project"]
+    product = "\n".join([notebook_code(), *(path.read_text() for path in MODULES)])
+    assert undeclared(product, project["dependencies"]) == set()
+    tools = [
+        path for name in ("tests", "benchmarks") for path in (sources.ROOT / name).glob("*.py")
+    ]
+    everything = sum(project["optional-dependencies"].values(), project["dependencies"])
+    assert undeclared("\n".join(path.read_text() for path in tools), everything) == set()
