@@ -12,6 +12,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
@@ -26,18 +27,39 @@ from threadpoolctl import threadpool_limits
 from skewbook.datasets import gaussians, load
 from skewbook.svm import ConvexSVC
 
+
+class Problem(NamedTuple):
+    """Two Gaussians with 5% positives, or a real set if `rows` names one."""
+
+    kernel: str
+    rows: int | str
+    rivals: tuple[str, ...] = ("SVC",)
+    features: tuple[int, ...] = (2, 20)
+    binary: bool = False  # features cut to 0 or 1, which makes many rows equal
+    C: float = 1.0
+    gamma: float | str = "scale"
+
+
+BOTH = ("textbook", "SVC")
 PROBLEMS = {
-    "linear-500": ["textbook", "SVC"],
-    "linear-20000": ["textbook", "SVC"],
-    "linear-200000": ["textbook", "LinearSVC"],
-    "linear-2000000": [],
-    "rbf-500": ["textbook", "SVC"],
-    "rbf-2000": ["textbook", "SVC"],
-    "rbf-20000": ["SVC"],
-    "linear-satellite": ["textbook", "SVC"],
-    "linear-page-blocks": ["textbook", "SVC"],
-    "rbf-satellite": ["SVC"],
-    "rbf-page-blocks": ["SVC"],
+    "linear-500": Problem("linear", 500, BOTH),
+    "linear-20000": Problem("linear", 20_000, BOTH),
+    "linear-200000": Problem("linear", 200_000, ("textbook", "LinearSVC")),
+    "linear-2000000": Problem("linear", 2_000_000, ()),
+    "rbf-500": Problem("rbf", 500, BOTH),
+    "rbf-2000": Problem("rbf", 2000, BOTH),
+    "rbf-20000": Problem("rbf", 20_000),
+    "linear-satellite": Problem("linear", "satellite", BOTH, (36,)),
+    "linear-page-blocks": Problem("linear", "page-blocks", BOTH, (10,)),
+    "rbf-satellite": Problem("rbf", "satellite", features=(36,)),
+    "rbf-page-blocks": Problem("rbf", "page-blocks", features=(10,)),
+    "linear-equal-rows": Problem("linear", 5000, features=(3, 10), binary=True),
+    "rbf-equal-rows": Problem("rbf", 5000, features=(3, 10), binary=True),
+    "linear-square": Problem("linear", 1000, features=(500, 1000)),
+    "linear-wide": Problem("linear", 1000, features=(100, 250)),
+    "rbf-narrow": Problem("rbf", 5000, features=(5,), gamma=100),
+    "rbf-fairly-narrow": Problem("rbf", 5000, features=(5,), gamma=3),
+    "rbf-huge-c": Problem("rbf", 1000, features=(5,), C=1e10),
 }
 
 
@@ -56,33 +78,38 @@ def textbook(X: np.ndarray, y: np.ndarray, kernel: str, class_weight: str | None
     problem.solve(solver=cp.CLARABEL)
 
 
-def fit(name: str, X: np.ndarray, y: np.ndarray, kernel: str, class_weight: str | None) -> float:
+def fit(name: str, X: np.ndarray, y: np.ndarray, problem: Problem, weight: str | None) -> float:
     """Fit one contender, and return its duality gap if it has one."""
+    settings = {"kernel": problem.kernel, "C": problem.C, "gamma": problem.gamma}
     if name == "ConvexSVC":
-        return ConvexSVC(kernel=kernel, class_weight=class_weight).fit(X, y).duality_gap_
+        return ConvexSVC(**settings, class_weight=weight).fit(X, y).duality_gap_
     if name == "textbook":
-        textbook(X, y, kernel, class_weight)
+        textbook(X, y, problem.kernel, weight)
     elif name == "SVC":
-        SVC(kernel=kernel, class_weight=class_weight).fit(X, y)
+        SVC(**settings, class_weight=weight).fit(X, y)
     else:
-        LinearSVC(loss="hinge", class_weight=class_weight, random_state=0).fit(X, y)
+        LinearSVC(loss="hinge", class_weight=weight, random_state=0).fit(X, y)
     return np.nan
 
 
-def measure(name: str, problem: str, n_features: int, class_weight: str | None) -> dict[str, float]:
+def data(problem: Problem, n_features: int) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(problem.rows, str):
+        real = load(problem.rows)
+        return StandardScaler().fit_transform(real.X), real.y
+    X, y = gaussians(problem.rows * 19 // 20, problem.rows // 20, 2.5, n_features=n_features)
+    return (X > 0).astype(float) if problem.binary else X, y
+
+
+def measure(name: str, problem: Problem, n_features: int, weight: str | None) -> dict[str, float]:
     """The median time of up to nine fits, and how far the first raised the peak memory."""
     warnings.filterwarnings("ignore", message="Liblinear failed to converge")
-    kernel, size = problem.split("-", 1)
     with threadpool_limits(1):
-        fit(name, *gaussians(50, 10, 2.5), kernel, class_weight)
-        if size.isdigit():
-            X, y = gaussians(int(size) * 19 // 20, int(size) // 20, 2.5, n_features=n_features)
-        else:
-            X, y = StandardScaler().fit_transform(load(size).X), load(size).y
+        fit(name, *gaussians(50, 10, 2.5), problem._replace(C=1), weight)
+        X, y = data(problem, n_features)
         peaks, times = [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss], []
         while len(times) < 9 and sum(times) < 3:
             start = time.perf_counter()
-            gap = fit(name, X, y, kernel, class_weight)
+            gap = fit(name, X, y, problem, weight)
             times.append(time.perf_counter() - start)
             peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     megabytes = (peaks[1] - peaks[0]) / (2**20 if sys.platform == "darwin" else 2**10)
@@ -91,20 +118,20 @@ def measure(name: str, problem: str, n_features: int, class_weight: str | None) 
 
 def main() -> None:
     pool = ProcessPoolExecutor(1, mp_context=get_context("spawn"), max_tasks_per_child=1)
-    for problem in sys.argv[1:] or PROBLEMS:
-        widths = (2, 20) if problem[-1].isdigit() else (0,)
-        settings = [(d, weight) for d in widths for weight in (None, "balanced")]
+    for title in sys.argv[1:] or PROBLEMS:
+        problem = PROBLEMS[title]
+        settings = [(d, weight) for d in problem.features for weight in (None, "balanced")]
         results = {
             name: pd.DataFrame([pool.submit(measure, name, problem, *s).result() for s in settings])
-            for name in ["ConvexSVC", *PROBLEMS[problem]]
+            for name in ["ConvexSVC", *problem.rivals]
         }
         ours = results["ConvexSVC"]
-        print(f"{problem}: worst gap {ours['gap'].max():.0e}")
+        print(f"{title}: worst gap {ours['gap'].max():.0e}")
         for name, result in results.items():
             speed, memory = result["seconds"] / ours["seconds"], result["MB"] / ours["MB"]
-            line = f"  {name:10} {gmean(result['seconds']):8.3f} s {gmean(result['MB']):6.0f} MB"
+            line = f"  {name:10} {gmean(result['seconds']):8.4f} s {gmean(result['MB']):6.0f} MB"
             if name == "ConvexSVC":
-                line += f"   worst {ours['seconds'].max():.3f} s, {ours['MB'].max():.0f} MB"
+                line += f"   worst {ours['seconds'].max():.4f} s, {ours['MB'].max():.0f} MB"
             else:
                 line += f"   speed-up {gmean(speed):.3g} (worst {speed.min():.3g}),"
                 line += f" memory saving {gmean(memory):.3g} (worst {memory.min():.3g})"

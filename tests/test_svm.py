@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skewbook.datasets import NAMES, gaussians, load
-from skewbook.svm import ConvexSVC, _linear
+from skewbook.svm import ConvexSVC, _kernel, _linear, _pivoting, _route
 
 KERNELS = ["linear", "poly", "rbf"]
 
@@ -182,9 +183,74 @@ def test_running_out_of_rounds_warns_with_the_gap():
 
 def test_a_lying_solver_is_caught(monkeypatch):
     monkeypatch.setattr(_linear, "solve_primal", lambda Z, C, _: (np.ones(Z.shape[1]), 0 * C))
-    monkeypatch.setattr(_linear, "polish", lambda Z, C, penalty, v, alpha: (v, alpha))
+    monkeypatch.setattr(_linear, "polish", lambda Z, C, penalty, v, alpha, **_: (0 * v, alpha))
     with pytest.warns(ConvergenceWarning):
         assert ConvexSVC(kernel="linear").fit(*gaussians(200, 40, 2.5)).duality_gap_ > 0.5
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_cvxpy_solves_exactly_where_the_guess_fails(kernel, monkeypatch):
+    X, y = gaussians(400, 60, 2.5, n_features=5)
+    module, name = (_linear, "solve_primal") if kernel == "linear" else (_kernel, "solve_dual")
+    monkeypatch.setattr(module, name, solver := Mock(wraps=getattr(module, name)))
+    guessed = ConvexSVC(kernel=kernel).fit(X, y).decision_function(X)
+    assert not solver.called
+
+    monkeypatch.setattr(_linear, "_GUESS_STEPS", 0)
+    monkeypatch.setattr(_pivoting, "guess", lambda *_: None)
+    solved = ConvexSVC(kernel=kernel).fit(X, y).decision_function(X)
+    assert solver.called
+    np.testing.assert_allclose(guessed, solved, rtol=0, atol=1e-9)
+
+
+def test_a_wrong_guess_at_the_dual_is_never_certified(monkeypatch):
+    monkeypatch.setattr(_pivoting, "guess", lambda dual, *_: dual.C / 2)
+    with pytest.warns(ConvergenceWarning):
+        assert ConvexSVC().fit(*gaussians(100, 40, 2.5, n_features=9)).duality_gap_ > 0.01
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_equal_rows_are_solved_once_and_agree_with_svc(kernel, monkeypatch):
+    X, y = gaussians(1500, 500, 2.5, n_features=3)
+    X = (X > 0).astype(float)
+    monkeypatch.setattr(_route, "_solve_distinct", solver := Mock(wraps=_route._solve_distinct))
+    ours, theirs = (m(kernel=kernel, tol=1e-8).fit(X, y) for m in (ConvexSVC, SVC))
+    assert len(solver.call_args.args[1]) == len(np.unique(np.c_[X, y], axis=0))
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-3)
+    assert np.abs(ours.dual_coef_).sum() == pytest.approx(np.abs(theirs.dual_coef_).sum(), 1e-3)
+
+
+def test_rows_whose_keys_collide_are_not_merged():
+    X = np.array([[1e20, 0], [1e20, 1], [1e20, 0], [1e20, 0]])  # The sums lose the second column.
+    first, group = _route._copies(X, np.array([1, 1, 1, -1]))
+    assert first[group].tolist() == [0, 1, 0, 3]
+
+
+@pytest.mark.parametrize(("n", "d", "separation"), [(200, 200, 2.5), (150, 400, 0), (700, 130, 1)])
+def test_wide_data_agree_with_svc_in_any_order(n, d, separation):
+    X, y = gaussians(n - n // 5, n // 5, separation, n_features=d)
+    order = np.random.default_rng(0).permutation(n)
+    ours, shuffled, theirs = (
+        model(kernel="linear", C=0.1, tol=1e-8).fit(X[rows], y[rows]).decision_function(X)
+        for model, rows in [(ConvexSVC, np.arange(n)), (ConvexSVC, order), (SVC, order)]
+    )
+    np.testing.assert_allclose(ours, shuffled, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+def test_a_wide_collapse_is_exact():
+    X = np.random.default_rng(0).normal(size=(150, 130))
+    y = np.repeat([0, 0, 1], 150)  # Each positive has two negative twins, so no plane helps.
+    svm = ConvexSVC(kernel="linear").fit(np.tile(X, (3, 1)), y)
+    assert (svm.coef_.any(), svm.intercept_[0]) == (False, -1)
+
+
+def test_more_free_points_than_a_block_holds(monkeypatch):
+    X, y = gaussians(760, 40, 2.5, n_features=5)
+    monkeypatch.setattr(_kernel, "_LARGEST_GUESS", 500)
+    monkeypatch.setattr(_kernel, "_MOST_FRESH", 250)
+    ours, theirs = (m(gamma=100, tol=1e-6).fit(X, y) for m in (ConvexSVC, SVC))
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-3)
 
 
 def test_a_kernel_fit_builds_no_square_matrix():

@@ -29,22 +29,32 @@ def best_intercept(f: FloatArray, y: FloatArray, C: FloatArray) -> float:
     return float(crossings[order[ends]].mean())
 
 
-def primal_value(w_squared: float, margins: FloatArray, C: FloatArray) -> float:
-    """The upper bound: |w|^2 / 2 plus the cost of the slack."""
-    return float(w_squared / 2 + C @ np.maximum(0, 1 - margins))
+def upper_bound(
+    w_squared: float, f: FloatArray, y: FloatArray, C: FloatArray
+) -> tuple[float, float]:
+    """The primal objective, |w|^2 / 2 plus the cost of the slack, and the b that makes it least."""
+    b = best_intercept(f, y, C)
+    return float(w_squared / 2 + C @ np.maximum(0, 1 - y * (f + b))), b
+
+
+def is_collapse(primal: float, y: FloatArray, C: FloatArray) -> bool:
+    """Whether flagging everything or nothing is as good. Then w is 0, and the rest is rounding."""
+    return bool(2 * min(C[y > 0].sum(), C[y < 0].sum()) <= primal * (1 + 1e-12))
 
 
 def make_feasible(alpha: FloatArray, y: FloatArray, C: FloatArray) -> FloatArray:
     """`alpha` with 0 <= alpha <= C and sum(alpha y) = 0, by lowering the heavier class."""
     alpha = alpha.clip(0, C)
     excess = alpha @ y
+    if abs(excess) <= 1e-14 * alpha.sum():  # That much is the rounding of the sum.
+        return alpha
     heavier = y * excess > 0
     # Lower the free multipliers if they suffice, so that those at their bound stay there.
     for lowered in (heavier & (alpha < C), heavier):
         if (available := alpha[lowered].sum()) > abs(excess):
             alpha[lowered] *= 1 - abs(excess) / available
             return alpha
-    return np.zeros_like(alpha) if excess else alpha
+    return np.zeros_like(alpha)
 
 
 def dual_value(w_squared: float, alpha: FloatArray) -> float:
@@ -58,6 +68,11 @@ def relative_gap(primal: float, dual: float) -> float:
     The bounds can cross only by rounding, and then the size of the crossing is the uncertainty.
     """
     return abs(primal - dual) / primal if primal > 0 else np.inf
+
+
+def violations(alpha: FloatArray, margins: FloatArray, C: FloatArray) -> FloatArray:
+    """How far each point lies on a side of the margin that its multiplier rules out."""
+    return np.where(margins < 1, alpha < C, alpha > 0) * np.abs(margins - 1)
 
 
 def snap(alpha: FloatArray, margins: FloatArray, C: FloatArray) -> FloatArray:

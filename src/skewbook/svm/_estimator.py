@@ -14,16 +14,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewbook import _arrays
 from skewbook._arrays import FloatArray
-from skewbook.svm import _kernel, _linear
+from skewbook.svm import _route
 from skewbook.svm._gram import Kernel
 
 
 class ConvexSVC(ClassifierMixin, BaseEstimator):
     """A two-class support vector machine, solved through CVXPY, with a certificate.
 
-    It solves the problem of scikit-learn's `SVC`, and has the same defaults. Every fit ends with
-    a duality gap computed on all the data. If the gap is still above `tol` when the rounds run
-    out or stop helping, the fit keeps its best answer and gives a `ConvergenceWarning`.
+    It solves the problem of scikit-learn's `SVC`, and has the same defaults. It first guesses which
+    points lie on the margin, and calls CVXPY wherever that guess fails the optimality conditions.
+    Every fit ends with a duality gap computed on all the data. If the gap is still above `tol` when
+    the rounds run out or stop helping, the fit keeps its best answer and gives a
+    `ConvergenceWarning`.
 
     Parameters
     ----------
@@ -40,7 +42,7 @@ class ConvexSVC(ClassifierMixin, BaseEstimator):
         The largest relative duality gap to accept. None means 1e-8 for the linear kernel and
         1e-6 for the others.
     max_iter
-        The most programs to hand to CVXPY.
+        The most rounds. A round solves one program, by a checked guess or else with CVXPY.
 
     Attributes
     ----------
@@ -56,7 +58,7 @@ class ConvexSVC(ClassifierMixin, BaseEstimator):
     classes_ : array of shape (2,)
         The labels. A decision value of 0 or more predicts the second.
     n_iter_ : int
-        How many programs CVXPY was given.
+        How many rounds the fit took.
 
     Examples
     --------
@@ -112,12 +114,9 @@ class ConvexSVC(ClassifierMixin, BaseEstimator):
 
         tol = self.tol or (1e-8 if self.kernel == "linear" else 1e-6)
         self._kernel = Kernel(self.kernel, self._gamma(rows, weights), self.degree, self.coef0)
-        solution: _linear.Solution | _kernel.Solution
-        if self._kernel.is_explicit(rows.shape[1]):
-            solution = _linear.solve(self._kernel.feature_map(points), *problem, tol, self.max_iter)
+        solution = _route.solve(self._kernel, points, *problem, tol, self.max_iter)
+        if solution.w is not None:
             self._w = solution.w
-        else:
-            solution = _kernel.solve(self._kernel, points, *problem, tol, self.max_iter)
 
         signed = solution.alpha * signs[subset]
         by_class = np.flatnonzero(signed < 0), np.flatnonzero(signed > 0)

@@ -39,7 +39,10 @@ class Kernel:
 
     def __call__(self, A: FloatArray, B: FloatArray) -> FloatArray:
         left, right = self._factors(A, B)
-        return self._finish(left @ right.T)
+        product = left @ right.T
+        if self.name == "rbf":  # Values near underflow would slow a factorisation tenfold.
+            product.clip(min=-60, out=product)
+        return self._finish(product)
 
     def times(self, A: FloatArray, B: FloatArray, weights: FloatArray) -> FloatArray:
         """K(A, B) @ weights, without building K and without the columns of weight 0."""

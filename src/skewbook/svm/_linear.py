@@ -1,6 +1,7 @@
-"""The linear SVM: solve a small merged problem exactly, and check its answer on all the data.
+"""The linear SVM: guess which points lie on the margin, and check the answer on all the data.
 
-Each round splits the groups that straddle the margin, so the relaxation only tightens.
+If the check fails, CVXPY solves a small problem in which the points far from the margin are merged.
+Each round splits the groups that straddle the margin, so that relaxation only tightens.
 """
 
 from typing import NamedTuple
@@ -9,10 +10,11 @@ import numpy as np
 
 from skewbook._arrays import FloatArray
 from skewbook.svm import _certificate as proof
-from skewbook.svm._polish import SETTLED, polish, violations
+from skewbook.svm._polish import SETTLED, polish
 from skewbook.svm._programs import solve_primal
-from skewbook.svm._smoothed import locate_margin, merge, nearest, pull, regroup
+from skewbook.svm._smoothed import Narrowing, merge, nearest, pull, regroup
 
+_GUESS_STEPS = 25
 _SPARE_ROUNDS = 3  # after the gap is met, to find the last points that belong on the margin
 
 
@@ -29,23 +31,54 @@ def solve(X: FloatArray, y: FloatArray, C: FloatArray, tol: float, max_rounds: i
     centre = X.mean(axis=0)
     Z, scale = signed_rows(X, y, centre)
     if X.shape[1] <= len(X) and scale.max() < 100:
-        solution = _refine(Z, scale, y, C, tol, max_rounds)
+        solution = _solve(Z, scale, y, C, tol, max_rounds)
     else:
         # Turning to the principal axes leaves |w| unchanged. It drops the directions that no row
         # uses, and separates the large directions from the small so that each can be scaled.
         axes = np.linalg.svd(X - centre, full_matrices=False)[2]
         Z, scale = signed_rows((X - centre) @ axes.T, y, np.zeros(len(axes)))
-        solution = _refine(Z, scale, y, C, tol, max_rounds)
+        solution = _solve(Z, scale, y, C, tol, max_rounds)
         solution = solution._replace(w=solution.w @ axes)
     return solution._replace(b=solution.b - centre @ solution.w)
 
 
-def _refine(
+def _solve(
     Z: FloatArray, scale: FloatArray, y: FloatArray, C: FloatArray, tol: float, max_rounds: int
 ) -> Solution:
     penalty = np.append(scale**-2, 0)
-    count = 20 + 3 * len(scale)
-    v, width = locate_margin(Z, C, penalty, band=count)
+    stages = Narrowing(Z, C, penalty)
+    start = stages.until(band=20 + 3 * len(scale))
+    guessed = _guess(Z, scale, y, C, *stages.until(band=len(penalty)))
+    if guessed and guessed.gap <= tol:
+        return guessed
+    return _refine(Z, scale, y, C, *start, tol, max_rounds)
+
+
+def _guess(
+    Z: FloatArray, scale: FloatArray, y: FloatArray, C: FloatArray, v: FloatArray, width: float
+) -> Solution | None:
+    """The optimum, if the points on the ramp are those on the margin, or all but a few."""
+    penalty, pulls = np.append(scale**-2, 0), pull(Z @ v, width)
+    if np.count_nonzero((pulls > 0) & (pulls < 1)) > 2 * len(v):  # as near a collapse
+        return None
+    v, alpha = polish(Z, C, penalty, v, C * pulls, steps=_GUESS_STEPS)
+    if proof.violations(alpha, Z @ v, C).max() > SETTLED:
+        return None
+    return _certify(Z, scale, y, C, v, proof.make_feasible(alpha, y, C), rounds=1)
+
+
+def _refine(
+    Z: FloatArray,
+    scale: FloatArray,
+    y: FloatArray,
+    C: FloatArray,
+    v: FloatArray,
+    width: float,
+    tol: float,
+    max_rounds: int,
+) -> Solution:
+    """Rounds of CVXPY on a merged problem, starting from the smoothed answer `v`."""
+    penalty, count = np.append(scale**-2, 0), 20 + 3 * len(scale)
     # Start with a group for each class and level of pull. Near a collapse the ramp stays crowded,
     # and the pull is then a good guess at the multipliers.
     margins = Z @ v
@@ -68,12 +101,11 @@ def _refine(
         for trial, multipliers in _solve_merged(means, capped, penalty, unit):
             margins = Z @ trial
             spread = proof.make_feasible((multipliers / totals)[group] * C, y, C)
-            implied = (spread @ Z)[:-1] * scale
             primal, improved = _upper_bound(Z, y, C, penalty, trial)
-            dual = proof.dual_value(float(implied @ implied), spread)
+            dual = _lower_bound(Z, scale, spread)
             # So near the optimum, objectives differ by rounding alone. The margins still tell.
             exact = proof.relative_gap(primal, dual) <= tol and (
-                violations(multipliers[group], margins, totals[group]).max() <= SETTLED
+                proof.violations(multipliers[group], margins, totals[group]).max() <= SETTLED
             )
             if exact or primal < upper:
                 upper, v = primal, improved
@@ -86,11 +118,7 @@ def _refine(
             break
         count += count // 2
 
-    # If flagging everything or nothing is as good, the true w is 0: return no rounding noise.
-    trivial = 2 * min(C[y > 0].sum(), C[y < 0].sum())
-    if trivial <= upper * (1 + 1e-12):
-        upper, v = _upper_bound(Z, y, C, penalty, np.zeros_like(v))
-    return Solution(v[:-1] / scale, v[-1], alpha, proof.relative_gap(upper, lower), rounds)
+    return _certify(Z, scale, y, C, v, alpha, rounds)
 
 
 def signed_rows(X: FloatArray, y: FloatArray, centre: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -107,13 +135,34 @@ def signed_rows(X: FloatArray, y: FloatArray, centre: FloatArray) -> tuple[Float
     return Z, scale[:-1]
 
 
+def _certify(
+    Z: FloatArray,
+    scale: FloatArray,
+    y: FloatArray,
+    C: FloatArray,
+    v: FloatArray,
+    alpha: FloatArray,
+    rounds: int,
+) -> Solution:
+    penalty = np.append(scale**-2, 0)
+    upper, v = _upper_bound(Z, y, C, penalty, v)
+    if proof.is_collapse(upper, y, C):
+        upper, v = _upper_bound(Z, y, C, penalty, np.zeros_like(v))
+    gap = proof.relative_gap(upper, _lower_bound(Z, scale, alpha))
+    return Solution(v[:-1] / scale, v[-1], alpha, gap, rounds)
+
+
 def _upper_bound(
     Z: FloatArray, y: FloatArray, C: FloatArray, penalty: FloatArray, v: FloatArray
 ) -> tuple[float, FloatArray]:
     """The primal objective on all the data, and `v` with its best intercept."""
-    f = y * (Z @ np.append(v[:-1], 0))
-    b = proof.best_intercept(f, y, C)
-    return proof.primal_value(float(penalty @ v**2), y * (f + b), C), np.append(v[:-1], b)
+    primal, b = proof.upper_bound(float(penalty @ v**2), y * (Z @ np.append(v[:-1], 0)), y, C)
+    return primal, np.append(v[:-1], b)
+
+
+def _lower_bound(Z: FloatArray, scale: FloatArray, alpha: FloatArray) -> float:
+    w = (alpha @ Z)[:-1] * scale
+    return proof.dual_value(float(w @ w), alpha)
 
 
 def _solve_merged(

@@ -12,16 +12,20 @@ from skewbook._arrays import FloatArray, IntArray
 from skewbook.svm import _certificate as proof
 
 SETTLED = 1e-11  # how far on the wrong side of its margin rounding may leave a point
-_STEPS = 60
 
 
 def polish(
-    Z: FloatArray, C: FloatArray, penalty: FloatArray, v: FloatArray, alpha: FloatArray
+    Z: FloatArray,
+    C: FloatArray,
+    penalty: FloatArray,
+    v: FloatArray,
+    alpha: FloatArray,
+    steps: int = 60,
 ) -> tuple[FloatArray, FloatArray]:
     """The exact v and multipliers, from ones that are nearly right. The caller checks them."""
     alpha = proof.snap(alpha, Z @ v, C)
     is_free = (alpha > 0) & (alpha < C)
-    for _ in range(_STEPS):
+    for _ in range(steps):
         free = np.flatnonzero(is_free)
         move, change = _step_to_margin(Z, penalty, v, alpha, free)
 
@@ -36,16 +40,11 @@ def polish(
             continue
 
         v, alpha[free] = v + move, alpha[free] + change
-        wrong = violations(alpha, Z @ v, C)
+        wrong = proof.violations(alpha, Z @ v, C)
         if wrong.max() <= SETTLED / 10:
             break
         is_free[np.argmax(wrong)] = True
     return v, alpha
-
-
-def violations(alpha: FloatArray, margins: FloatArray, C: FloatArray) -> FloatArray:
-    """How far each point lies on a side of the margin that its multiplier rules out."""
-    return np.where(margins < 1, alpha < C, alpha > 0) * np.abs(margins - 1)
 
 
 def _step_to_margin(

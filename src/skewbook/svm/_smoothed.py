@@ -10,7 +10,7 @@ from scipy import sparse
 from skewbook._arrays import FloatArray, IntArray
 
 _NEWTON_STEPS = 25
-_STAGES = 12
+_STAGES = 11
 
 
 def merge(Z: FloatArray, C: FloatArray, group: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -43,29 +43,40 @@ def pull(margins: FloatArray, width: float) -> FloatArray:
     return (0.5 + (1 - margins) / (2 * width)).clip(0, 1)
 
 
-def locate_margin(
-    Z: FloatArray, C: FloatArray, penalty: FloatArray, band: int
-) -> tuple[FloatArray, float]:
-    """A v near the minimiser of sum(penalty v^2) / 2 + sum(C hinge), and the last ramp's width.
+class Narrowing:
+    """Minimisers of sum(penalty v^2) / 2 + sum(C hinge), as the ramp narrows in stages.
 
-    The ramp narrows in stages until at most `band` points lie on it. Points that it has left far
-    behind are merged, so each stage is cheaper than the one before.
+    Points that the ramp has left far behind are merged, so each stage is cheaper than the last.
     """
-    v = start = np.zeros(Z.shape[1])
-    for stage in range(_STAGES):
-        width, previous = 4.0**-stage, v
-        v, margins = _newton(Z, C, penalty, start, width)
-        distance = np.abs(margins - 1)
-        # If w shrinks in step with the width, it is heading for 0 with a whole class on the ramp.
-        collapsing = stage > 2 and np.linalg.norm(v[:-1]) < 0.26 * np.linalg.norm(previous[:-1])
-        if np.count_nonzero(distance < width) <= band or collapsing:
-            break
-        near = nearest(margins, max(4 * band, int(np.sum(distance < 2 * width))))
-        if len(near) < len(C) / 2:
-            Z, C = merge(Z, C, regroup((Z[:, -1] > 0).astype(np.intp), margins, near))
-        # The minimiser moves almost linearly with the width, which predicts the next one.
-        start = v + (v - previous) / 4 if stage else v
-    return v, width
+
+    def __init__(self, Z: FloatArray, C: FloatArray, penalty: FloatArray) -> None:
+        self.Z, self.C, self.penalty = Z, C, penalty
+        self.stage, self.width, self.previous = 0, 1.0, np.zeros(Z.shape[1])
+        self.v, self.margins = _newton(Z, C, penalty, self.previous, self.width)
+
+    def until(self, band: int) -> tuple[FloatArray, float]:
+        """v and the ramp's width, once at most `band` points lie on the ramp."""
+        while self._within(self.width) > band and self.stage < _STAGES and not self._collapsing():
+            self._merge_all_but(max(4 * band, 100, self._within(2 * self.width)))
+            # The minimiser moves almost linearly with the width, which predicts the next one.
+            start = self.v + (self.v - self.previous) / 4 if self.stage else self.v
+            self.stage, self.width, self.previous = self.stage + 1, self.width / 4, self.v
+            self.v, self.margins = _newton(self.Z, self.C, self.penalty, start, self.width)
+        return self.v, self.width
+
+    def _within(self, distance: float) -> int:
+        return int(np.count_nonzero(np.abs(self.margins - 1) < distance))
+
+    def _collapsing(self) -> bool:
+        """If w shrinks in step with the width, it is heading for 0 with a class on the ramp."""
+        now, before = np.linalg.norm(self.v[:-1]), np.linalg.norm(self.previous[:-1])
+        return bool(self.stage > 2 and now < 0.26 * before)
+
+    def _merge_all_but(self, count: int) -> None:
+        if count < len(self.C) / 2 and len(self.C) > 1000:
+            classes = (self.Z[:, -1] > 0).astype(np.intp)
+            group = regroup(classes, self.margins, alone=nearest(self.margins, count))
+            self.Z, self.C = merge(self.Z, self.C, group)
 
 
 def _newton(

@@ -1,0 +1,128 @@
+"""A guess at which points of the dual are free, that is, lie on the margin.
+
+Given the free points, the optimality conditions are linear equations. So we guess, solve, and let
+the answer correct the guess: a multiplier that left its box stops being free, and a point on the
+wrong side of the margin starts. A guess that never passes is withheld, and CVXPY takes over.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from skewbook._arrays import FloatArray
+from skewbook.svm import _certificate as proof
+
+_BOLD_STEPS = 40
+_CAREFUL_STEPS = 300
+_LEAST_RIDGE = 1e-14  # as a share of the kernel's diagonal; less might not factor
+
+
+class Dual(NamedTuple):
+    """Maximise gain . alpha - alpha' Q alpha / 2, given y . alpha = total and 0 <= alpha <= C."""
+
+    Q: FloatArray
+    gain: FloatArray
+    y: FloatArray
+    total: float
+    C: FloatArray
+
+    def margins(self, alpha: FloatArray, b: float) -> FloatArray:
+        return 1 - self.gain + self.Q @ alpha + self.y * b
+
+    def size(self) -> float:
+        return float(self.Q.diagonal().max()) or 1.0
+
+    def rounding(self, alpha: FloatArray) -> float:
+        """About the most that rounding adds to a margin."""
+        return 1e-13 + 1e-16 * self.size() * float(alpha.sum())
+
+
+def guess(dual: Dual, alpha: FloatArray, b: float) -> FloatArray | None:
+    """The optimal multipliers, found from a feasible `alpha` and its intercept, or None."""
+    return settle(dual, _approach(dual, alpha, b))
+
+
+def _approach(dual: Dual, anchor: FloatArray, b: float) -> FloatArray:
+    """Multipliers near the optimum, by making every correction at once.
+
+    That is quick but can swing to and fro, so a ridge ties the multipliers to an anchor. Whenever
+    the guess calms down, the anchor moves up and the ridge shrinks (the proximal point method).
+    """
+    C, least = dual.C, _LEAST_RIDGE * dual.size()
+    ridge = 0.1 * max(dual.size(), 1 / float(np.median(C)))
+    wanted = anchor + (1 - dual.margins(anchor, b)) / ridge
+    is_free = _inside(anchor, C) | _inside(wanted, C)
+    alpha, before, has_moved = np.where(is_free, anchor, wanted.clip(0, C)), np.inf, False
+    for _ in range(_BOLD_STEPS):
+        if not (answer := _solve_free(dual, alpha, is_free, anchor, ridge)):
+            break
+        alpha, b = answer
+        wanted = anchor + (1 - dual.margins(alpha, b)) / ridge
+        entering = np.where(alpha == 0, wanted > 0, wanted < C)
+        wrong = np.where(is_free, ~_inside(alpha, C), entering)
+        alpha, is_free, changes = alpha.clip(0, C), is_free ^ wrong, int(wrong.sum())
+        if has_moved and changes > max(before, is_free.sum() / 2):
+            break
+        if changes <= is_free.sum() / 10:
+            anchor, ridge, has_moved = alpha, ridge / (10 if changes else 100), True
+            is_slack = ridge < 1e-4 * min(dual.size(), 1 / max(alpha.max(), 1e-300))
+            if ridge < least or (is_slack and not changes):
+                break
+        before = changes
+    return anchor
+
+
+def settle(dual: Dual, alpha: FloatArray) -> FloatArray | None:
+    """The optimal multipliers, from an `alpha` near them, or None.
+
+    This is the active-set method, which corrects one point at a time and so cannot swing.
+    """
+    C, is_free = dual.C, _inside(alpha, dual.C)
+    # A step's cost is the cube of its size. Spend no more than an interior-point solver would.
+    affordable = 15 * (len(C) / max(1, is_free.sum())) ** 3
+    for _ in range(int(min(_CAREFUL_STEPS, affordable))):
+        if not (answer := _solve_free(dual, alpha, is_free, alpha, _LEAST_RIDGE * dual.size())):
+            return None
+        target, b = answer
+        bound = target.clip(0, C)
+        if len(leaving := np.flatnonzero(bound != target)):
+            lengths = (bound - alpha)[leaving] / (target - alpha)[leaving]
+            first = leaving[np.argmin(lengths)]
+            alpha = (alpha + lengths.min() * (target - alpha)).clip(0, C)
+            alpha[first], is_free[first] = bound[first], False
+            continue
+        alpha, wrong = target, proof.violations(target, dual.margins(target, b), C)
+        if wrong.max() <= 10 * dual.rounding(alpha):
+            return alpha
+        is_free[np.argmax(wrong)] = True
+    return None
+
+
+def _solve_free(
+    dual: Dual, alpha: FloatArray, is_free: NDArray[np.bool_], anchor: FloatArray, ridge: float
+) -> tuple[FloatArray, float] | None:
+    """The best alpha and b if only the free multipliers may move, and may leave their boxes.
+
+    The free points go just outside the margin, where a huge C cannot magnify a rounding error.
+    """
+    if not is_free.any():
+        return None
+    free, y = np.flatnonzero(is_free), dual.y[is_free]
+    matrix = dual.Q[np.ix_(free, free)]
+    matrix[np.diag_indices(len(free))] += ridge
+    try:
+        factor = linalg.cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    except linalg.LinAlgError:
+        return None
+    force = 1 + dual.rounding(alpha) - dual.margins(alpha, 0) + ridge * (anchor - alpha)
+    move, per_b = linalg.cho_solve(factor, np.array([force[free], y]).T, check_finite=False).T
+    b = (dual.y @ alpha + y @ move - dual.total) / (y @ per_b)
+    alpha = alpha.copy()
+    alpha[free] += move - b * per_b
+    return alpha, float(b)
+
+
+def _inside(alpha: FloatArray, C: FloatArray) -> NDArray[np.bool_]:
+    return (alpha > 0) & (alpha < C)

@@ -1,0 +1,74 @@
+"""From a problem to the solver that suits its shape."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skewbook._arrays import FloatArray, IntArray
+from skewbook.svm import _certificate as proof
+from skewbook.svm import _kernel, _linear
+from skewbook.svm._gram import Kernel
+
+# A linear problem goes to the dual if it has more features than this, and fewer rows per feature.
+_WIDE, _ROWS_PER_FEATURE = 120, 30
+
+
+class Solution(NamedTuple):
+    w: FloatArray | None  # only where the kernel's feature map is written out
+    b: float
+    alpha: FloatArray
+    gap: float
+    rounds: int
+
+
+def solve(
+    kernel: Kernel, X: FloatArray, y: FloatArray, C: FloatArray, tol: float, max_rounds: int
+) -> Solution:
+    """Solve for the distinct points. Copies of a point are one point with their total cost."""
+    if (copies := _copies(X, y)) is None:
+        return _solve_distinct(kernel, X, y, C, tol, max_rounds)
+    first, group = copies
+    totals = np.bincount(group, C).astype(float)
+    solution = _solve_distinct(kernel, X[first], y[first], totals, tol, max_rounds)
+    return solution._replace(alpha=(solution.alpha / totals)[group] * C)
+
+
+def _copies(X: FloatArray, y: FloatArray) -> tuple[IntArray, IntArray] | None:
+    """One row of each distinct point, and each row's place among those; None if all differ."""
+    keys = np.einsum("ij,j->i", X, np.random.default_rng(0).random(X.shape[1]))
+    if np.diff(np.sort(keys)).all():  # Sorting one number a row is far quicker than sorting rows.
+        return None
+    _, first, group = np.unique(2 * pd.factorize(keys)[0] + (y > 0), True, True)
+    # Rows that share a key by accident stay apart.
+    same_as = np.where((X[first[group]] == X).all(axis=1), first[group], np.arange(len(X)))
+    return np.unique(same_as, return_inverse=True)
+
+
+def _solve_distinct(
+    kernel: Kernel, X: FloatArray, y: FloatArray, C: FloatArray, tol: float, max_rounds: int
+) -> Solution:
+    if not kernel.is_explicit(X.shape[1]):
+        return Solution(None, *_kernel.solve(kernel, X, y, C, tol, max_rounds))
+    features = kernel.feature_map(X)
+    if features.shape[1] > max(_WIDE, len(X) / _ROWS_PER_FEATURE):
+        solution = _solve_wide(features, y, C, tol, max_rounds)
+        if solution.gap <= tol:
+            return solution
+    return Solution(*_linear.solve(features, y, C, tol, max_rounds))
+
+
+def _solve_wide(
+    X: FloatArray, y: FloatArray, C: FloatArray, tol: float, max_rounds: int
+) -> Solution:
+    """With many features, a step in the free points' multipliers is cheaper than a step in w."""
+    centre = X.mean(axis=0)
+    X = X - centre
+    _, alpha, _, rounds = _kernel.solve(Kernel("linear", 1, 1, 0), X, y, C, tol, max_rounds)
+    w = alpha * y @ X
+    lower = proof.dual_value(float(w @ w), alpha)
+    upper, b = proof.upper_bound(float(w @ w), X @ w, y, C)
+    if proof.is_collapse(upper, y, C):
+        w = np.zeros_like(w)
+        upper, b = proof.upper_bound(0, X @ w, y, C)
+    return Solution(w, b - centre @ w, alpha, proof.relative_gap(upper, lower), rounds)
