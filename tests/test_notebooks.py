@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -21,10 +22,10 @@ NOTEBOOKS = {path.stem: path for path in sources.notebooks()}
 OTHER_PARAMETERS = {
     "01_accuracy": {"fraud_share": 0.3, "cost_ratio": 1, "n_train": 4000, "repeats": 3},
     "02_scarce_data": {"curvature": 0, "class_ratio": 5, "minority_count": 3, "repeats": 12},
-    "03_cross_entropy": {"minority_share": 0.2},
+    "03_cross_entropy": {"minority_share": 0.001, "separation": 0.5},
     "04_svm": {"C": 0.05, "gamma": 10, "n_positive": 25},
     "05_boundary_skew": {
-        "separation": 1.5,
+        "separation": 1,
         "minority_share": 0.02,
         "largest_n": 10_000,
         "repeats": 4,
@@ -112,8 +113,19 @@ def test_other_parameters(name, tmp_path):
     for entry in json.loads((folder / "manifest.json").read_text())["figures"]:
         assert entry["parameters"]["seed"] == 7
         assert entry["variant"] in (folder / f"{entry['id']}.svg").read_text()
+    if name == "02_scarce_data":  # with a straight boundary
+        assert "little bias to cure" in prose(notebook)
+        assert "saves in bias" not in prose(notebook)
     if name == "03_cross_entropy":
-        assert "the entropy, 0.5004" in prose(notebook)  # -0.2 ln 0.2 - 0.8 ln 0.8
+        assert "the entropy, 0.0079" in prose(notebook)  # -0.001 ln 0.001 - 0.999 ln 0.999
+        scores = re.search(
+            r"constant scores (\S+), .* forecast (\S+), .* one (\S+)\.", prose(notebook)
+        )
+        assert len(set(scores.groups())) == 3
+    if name == "05_boundary_skew":  # with classes so close that every SVM collapses
+        apart, closer = map(float, re.findall(r"With the means (\S+) apart", prose(notebook)))
+        assert closer < apart
+        assert "boundary moves towards" not in prose(notebook)
 
 
 @pytest.mark.parametrize(
