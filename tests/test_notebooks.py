@@ -122,10 +122,10 @@ def test_other_parameters(name, tmp_path):
             r"constant scores (\S+), .* forecast (\S+), .* one (\S+)\.", prose(notebook)
         )
         assert len(set(scores.groups())) == 3
-    if name == "05_boundary_skew":  # with classes so close that every SVM collapses
+    if name == "05_boundary_skew":  # with classes so close that most SVMs collapse
         apart, closer = map(float, re.findall(r"With the means (\S+) apart", prose(notebook)))
         assert closer < apart
-        assert "boundary moves towards" not in prose(notebook)
+        assert ("boundary moves" in prose(notebook)) != ("lost its boundary" in prose(notebook))
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_the_conda_environment_asks_for_what_pyproject_does():
     asked = {*conda, *pip["pip"]} - {f"python{PROJECT['requires-python']}", "pip", "--editable ."}
     extras = PROJECT["optional-dependencies"]
     wanted = {*PROJECT["dependencies"], *extras["dev"], *extras["dask"]}
-    assert {name.replace("matplotlib-base", "matplotlib") for name in asked} == wanted
+    assert {name.replace("-base", "").replace("_", "-") for name in asked} == wanted
 
 
 def test_the_lock_meets_pyproject_and_holds_no_url():

@@ -78,7 +78,7 @@ def _clear_abandoned(folder: Path) -> None:
     """Remove the drafts of runs that were killed. A run's lock ends with its process."""
     for draft in list(folder.glob(f"{_PREFIX}*/new")):
         with suppress(OSError):  # It is in use, or someone else's.
-            with FileLock(draft.parent / "lock", blocking=False):
+            with FileLock(draft.parent / "lock", timeout=0):
                 pass
             _clear(draft.parent)
 
