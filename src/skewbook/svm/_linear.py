@@ -14,6 +14,7 @@ from skewbook.svm._polish import SETTLED, polish
 from skewbook.svm._programs import solve_primal
 from skewbook.svm._smoothed import Narrowing, merge, nearest, pull, regroup
 
+_DOUBTFUL = 4  # points left on the ramp beyond those that a plane can hold
 _GUESS_STEPS = 25
 _SPARE_ROUNDS = 3  # after the gap is met, to find the last points that belong on the margin
 
@@ -48,7 +49,7 @@ def _solve(
     penalty = np.append(scale**-2, 0)
     stages = Narrowing(Z, C, penalty)
     start = stages.until(band=20 + 3 * len(scale))
-    guessed = _guess(Z, scale, y, C, *stages.until(band=len(penalty)))
+    guessed = _guess(Z, scale, y, C, *stages.until(band=len(penalty) + _DOUBTFUL))
     if guessed and guessed.gap <= tol:
         return guessed
     return _refine(Z, scale, y, C, *start, tol, max_rounds)
