@@ -51,10 +51,12 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore:Solver terminated early")  # SVC can dither at its last digit.
 @given(problems())
 def test_decision_values_match_svc(problem):
     X, y, settings = problem
-    ours, theirs = ConvexSVC(**settings).fit(X, y), SVC(tol=1e-8, **settings).fit(X, y)
+    ours = ConvexSVC(**settings).fit(X, y)
+    theirs = SVC(tol=1e-8, max_iter=2_000_000, **settings).fit(X, y)
     bounds = settings["C"] * theirs.class_weight_[y]
     alpha = multipliers(theirs, len(y))
     assume(((alpha > 1e-6 * bounds) & (alpha < (1 - 1e-6) * bounds)).any())  # so that b is unique

@@ -14,6 +14,7 @@ from scipy import linalg
 from skewbook._arrays import FloatArray
 from skewbook.svm import _certificate as proof
 
+Mask = NDArray[np.bool_]
 _BOLD_STEPS = 40
 _CAREFUL_STEPS = 300
 _LEAST_RIDGE = 1e-14  # as a share of the kernel's diagonal; less might not factor
@@ -59,19 +60,27 @@ def _approach(dual: Dual, anchor: FloatArray, b: float) -> FloatArray:
         if not (answer := _solve_free(dual, alpha, is_free, anchor, ridge)):
             break
         alpha, b = answer
-        wanted = anchor + (1 - dual.margins(alpha, b)) / ridge
-        entering = np.where(alpha == 0, wanted > 0, wanted < C)
-        wrong = np.where(is_free, ~_inside(alpha, C), entering)
+        wrong = _wrongly_guessed(dual, alpha, b, is_free, anchor, ridge)
         alpha, is_free, changes = alpha.clip(0, C), is_free ^ wrong, int(wrong.sum())
-        if has_moved and changes > max(before, is_free.sum() / 2):
+        is_swinging = has_moved and changes > max(before, is_free.sum() / 2)
+        if is_swinging:
             break
         if changes <= is_free.sum() / 10:
             anchor, ridge, has_moved = alpha, ridge / (10 if changes else 100), True
-            is_slack = ridge < 1e-4 * min(dual.size(), 1 / max(alpha.max(), 1e-300))
-            if ridge < least or (is_slack and not changes):
+            is_negligible = ridge < 1e-4 * dual.size() and ridge * alpha.max() < 1e-4
+            if ridge < least or (is_negligible and not changes):
                 break
         before = changes
     return anchor
+
+
+def _wrongly_guessed(
+    dual: Dual, alpha: FloatArray, b: float, is_free: Mask, anchor: FloatArray, ridge: float
+) -> Mask:
+    """The free multipliers that have left their box, and those on a bound that would enter it."""
+    wanted = anchor + (1 - dual.margins(alpha, b)) / ridge
+    entering = np.where(alpha == 0, wanted > 0, wanted < dual.C)
+    return np.where(is_free, ~_inside(alpha, dual.C), entering)
 
 
 def settle(dual: Dual, alpha: FloatArray) -> FloatArray | None:
@@ -101,7 +110,7 @@ def settle(dual: Dual, alpha: FloatArray) -> FloatArray | None:
 
 
 def _solve_free(
-    dual: Dual, alpha: FloatArray, is_free: NDArray[np.bool_], anchor: FloatArray, ridge: float
+    dual: Dual, alpha: FloatArray, is_free: Mask, anchor: FloatArray, ridge: float
 ) -> tuple[FloatArray, float] | None:
     """The best alpha and b if only the free multipliers may move, and may leave their boxes.
 
@@ -124,5 +133,5 @@ def _solve_free(
     return alpha, float(b)
 
 
-def _inside(alpha: FloatArray, C: FloatArray) -> NDArray[np.bool_]:
+def _inside(alpha: FloatArray, C: FloatArray) -> Mask:
     return (alpha > 0) & (alpha < C)
