@@ -1,6 +1,6 @@
 """ConvexSVC beside textbook CVXPY and scikit-learn: time and peak memory, on one thread.
 
-    python benchmarks/svm.py                  every problem (about 15 minutes)
+    python benchmarks/svm.py                  every problem (about 20 minutes)
     python benchmarks/svm.py linear-20000     one of them
 
 Each measurement runs in a fresh process, after a warm-up fit on a small sample.
