@@ -34,5 +34,6 @@ def write(folder: Path, kind: Kind, names: Iterable[str]) -> None:
 
 def add(folder: Path, draft: Path) -> None:
     """Put in `draft` the record that `folder` needs once the draft's results have joined it."""
-    if ours(folder, "results") or not (folder / NAME).exists():  # A site keeps its own record.
-        write(draft, "results", ours(folder, "results") | files.listing(draft))
+    earlier = ours(folder, "results")
+    if earlier or not (folder / NAME).exists():  # A site keeps its own record.
+        write(draft, "results", earlier | files.listing(draft))

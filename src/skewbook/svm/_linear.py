@@ -48,11 +48,16 @@ def _solve(
 ) -> Solution:
     penalty = np.append(scale**-2, 0)
     stages = Narrowing(Z, C, penalty)
-    start = stages.until(band=20 + 3 * len(scale))
+    start = stages.until(band=_first_count(scale))
     guessed = _guess(Z, scale, y, C, *stages.until(band=len(penalty) + _DOUBTFUL))
     if guessed and guessed.gap <= tol:
         return guessed
     return _refine(Z, scale, y, C, *start, tol, max_rounds)
+
+
+def _first_count(scale: FloatArray) -> int:
+    """How many points near the margin stay unmerged in CVXPY's first program."""
+    return 20 + 3 * len(scale)
 
 
 def _guess(
@@ -79,7 +84,7 @@ def _refine(
     max_rounds: int,
 ) -> Solution:
     """Rounds of CVXPY on a merged problem, starting from the smoothed answer `v`."""
-    penalty, count = np.append(scale**-2, 0), 20 + 3 * len(scale)
+    penalty, count = np.append(scale**-2, 0), _first_count(scale)
     # Start with a group for each class and level of pull. Near a collapse the ramp stays crowded,
     # and the pull is then a good guess at the multipliers.
     margins = Z @ v
