@@ -15,8 +15,14 @@ html:
   favicon: book/_static/favicon.svg
   extra_footer: Text and figures are licensed under CC BY 4.0, and the code under the MIT licence.
 
+repository:
+  # The repository's public address. With it, pages link there and chapters open in Colab and Binder.
+  url: ""
+  branch: main
+
 launch_buttons:
   binderhub_url: ""
+  notebook_interface: jupyterlab
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath, smartquotes]
@@ -53,7 +59,7 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [[explorers.js, {defer: defer}]]
+    html_js_files: [[explorers.js, {defer: defer}], [narrow.js, {defer: defer}], [search.js, {defer: defer}]]
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []
@@ -94,7 +100,7 @@ sphinx:
         \renewcommand{\sphinxtablecontinued}[1]{}
         \AtBeginEnvironment{tabulary}{\footnotesize}
         \AtBeginEnvironment{longtable}{\footnotesize}
-        \AtBeginEnvironment{sphinxtip}{\needspace{7\baselineskip}}
+        \AtBeginEnvironment{sphinxadmonition}{\Needspace{8\baselineskip}}
         \setcounter{tocdepth}{1}
         \emergencystretch=2em
         \raggedbottom

@@ -26,6 +26,7 @@ dependencies:
   - markdown-it-py>=3
   - markupsafe>=2.1
   - matplotlib-base>=3.10
+  - mdit-py-plugins>=0.4
   - mypy>=1.15
   - nbclient>=0.10
   - nbformat>=5.10
@@ -40,6 +41,7 @@ dependencies:
   - polars>=1.0
   - psutil>=5.9
   - pyarrow>=16
+  - pybtex>=0.25
   - pytest-xdist>=3.6
   - pytest>=8
   - pyyaml>=6

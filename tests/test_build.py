@@ -1,12 +1,16 @@
 """The build and the preview, on a book of one tiny chapter."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from urllib.parse import unquote
 
 import nbformat
 import pytest
+import yaml
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from skewbook import cli
@@ -25,7 +29,8 @@ say("Six sevens.", answer=6 * 7)
 
 
 def write_chapter(root, *sources, text="# Tiny"):
-    cells = [new_markdown_cell(text), *map(new_code_cell, sources)]
+    setup = new_markdown_cell("Install it.", metadata={"tags": ["setup"]})
+    cells = [new_markdown_cell(text), *map(new_code_cell, sources), setup]
     nbformat.write(new_notebook(cells=cells), root / "notebooks/tiny.ipynb")
 
 
@@ -71,6 +76,40 @@ def test_building_rebuilding_and_failing(root, tmp_path, capsys):
     (site / "CNAME").write_text("mine")
     with pytest.raises(ValueError, match="such as CNAME"):
         build(site, root=root)
+
+
+@pytest.mark.site
+def test_the_workflows_addresses_reach_the_pages_and_the_references(root, tmp_path):
+    site, repository = "https://example.org/~a_b/book", "https://github.com/example/book"
+    config = root / "_config.yml"
+    config.write_text(re.sub(r"(?m)^(  (?:base)?url): .*", r'\1: ""', config.read_text()))
+    workflow = yaml.safe_load((sources.ROOT / ".github/workflows/book.yml").read_text())
+    (step,) = (step for step in workflow["jobs"]["check"]["steps"] if "SITE" in step.get("env", {}))
+    addresses = {"SITE": site, "REPOSITORY": repository}
+    subprocess.run(["bash", "-c", step["run"]], cwd=root, env=os.environ | addresses, check=True)
+
+    built = build(tmp_path / "site", root=root)
+    page = BeautifulSoup((built / "notebooks/tiny.html").read_text(), "html.parser")
+    links = {unquote(link["href"]).split("?")[0] for link in page.select("a[href]")}
+    assert links >= {
+        repository,
+        f"{site}/notebooks/tiny.html#a-line",
+        "https://mybinder.org/v2/gh/example/book/main",
+        "https://colab.research.google.com/github/example/book/blob/main/notebooks/tiny.ipynb",
+    }
+    (wheel,) = built.glob("*.whl")
+    assert (
+        f"%pip install {site}/{wheel.name}" in (built / "_sources/notebooks/tiny.ipynb").read_text()
+    )
+
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass[twocolumn]{article}"
+        r"\begin{document}\nocite{*}\bibliographystyle{plain}\bibliography{figures}\end{document}"
+    )
+    shutil.copy(built / "figures/figures.bib", tmp_path)
+    subprocess.run(["latexmk", "-pdf", "paper"], cwd=tmp_path, check=True, capture_output=True)
+    printed = subprocess.check_output(["pdftotext", "-raw", tmp_path / "paper.pdf", "-"], text=True)
+    assert printed.replace("\n", "").count(site) == 2 and repository in printed.replace("\n", "")
 
 
 def test_plain_jupyter_book_runs_the_notebooks(root):
@@ -150,7 +189,7 @@ def test_an_adopted_run_serves_until_the_code_changes(root, tmp_path, capsys):
     path, cache = root / "notebooks/tiny.ipynb", tmp_path / "runs"
     _runs.adopt(path, tmp_path / "output", cache, _fingerprint.fingerprint(path))
     _runs.run_stale([path], cache)
-    assert "unchanged  tiny" in capsys.readouterr().out and _runs.figures(cache, "tiny").is_dir()
+    assert "unchanged  tiny" in capsys.readouterr().out and _runs.shelf(cache, "tiny").is_dir()
     write_chapter(root, "2 / 0")
     with pytest.raises(ValueError, match="failed in code cell 1"):
         _runs.run_stale([path], cache)

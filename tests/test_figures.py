@@ -1,4 +1,4 @@
-"""A figure's files, its numbers and its citation."""
+"""The files that a run writes: figures, tables, citations and results."""
 
 import json
 import re
@@ -11,17 +11,94 @@ from sklearn.calibration import calibration_curve
 
 from skewbook import chapter, figures, plots
 from skewbook._io import sources
-from skewbook.figures import _citations
+from skewbook.figures import plotted
 
 
-def test_the_sites_address_reaches_the_links_of_the_books_own_figures(monkeypatch):
+def test_the_sites_address_reaches_the_links_of_the_books_own_figures():
     config = sources.config() | {"html": {"baseurl": "https://example.org/book/"}}
-    monkeypatch.setattr(_citations, "_config", lambda: config)
     entry = json.loads((sources.ROOT / "tests/stored/manifest-1.json").read_text())["figures"][0]
     link = f"https://example.org/book/notebooks/{entry['notebook']}.html#{entry['id']}"
-    assert _citations.address(entry) == link
-    assert f"url = {{{link}}}" in _citations.bibtex(entry | {"variant": None})
-    assert "url" not in _citations.bibtex(entry | {"variant": "0123abcd"})
+    assert figures.address(entry, config) == link
+    assert f"url = {{{link}}}" in figures.bibtex(entry | {"variant": None}, config)
+    assert "url" not in figures.bibtex(entry | {"variant": "0123abcd"}, config)
+
+
+def test_a_nudge_moves_the_picture_and_not_the_numbers():
+    fig, ax = plots.panels()
+    for nudge in (0, 9):
+        plots.estimate(ax, [6, 200], [1, 2], ([0, 0], [3, 3]), "series", nudge=nudge)
+    plots.log_axis(ax, "x", [6, 200])
+    assert set(plotted.numbers(fig).x) == {6, 200}
+    for marks in (ax.lines, ax.collections):
+        still, moved = (mark.get_transform().transform([6, 1]) for mark in marks)
+        np.testing.assert_allclose(moved - still, [9 / 72 * fig.dpi, 0], atol=1e-9)
+
+
+def test_the_numbers_are_those_that_the_ticks_show():
+    fig, (bars, words, percent, rounded) = plots.panels("bars", "words", "percent", "rounded")
+    bars.bar(range(3), [5, 6, 7])
+    bars.set(xticks=range(3), xticklabels=[6, 20, "2,000"])
+    words.plot([-0.3, 1.2], [5, 6])
+    words.set(xticks=[0, 1], xticklabels=["one", "two"])
+    percent.plot([0.5, 7], [5, 6])
+    plots.log_axis(percent, "x", [1, 10], "%")
+    rounded.plot([0.1, 0.9], [5, 6])
+    rounded.set(xticks=[1 / 3, 2 / 3], xticklabels=["0.33", "0.67"])
+    found = plotted.numbers(fig).groupby("panel")
+    assert found.get_group("bars").x_end.tolist() == [6, 20, 2000]
+    assert found.x.agg(list).to_dict() == {
+        "bars": [6, 20, 2000],
+        "words": [0, 1],
+        "percent": [0.005, 0.07],
+        "rounded": [0.1, 0.9],
+    }
+
+
+def test_a_tables_files_hold_numbers_as_numbers_and_text_as_text(tmp_path):
+    names = ["=1+1", "a_b & 5% $x$", "[é] <b>"]
+    frame = pd.DataFrame(
+        {
+            "Set": map(chapter.escape, names),
+            "Share": [1 / 3, np.nan, -0.25],
+            "Gain $g$": ["1,432 (−26 to 2,889)", "–", "+0.5× (0.25 to 1.0)"],
+        }
+    )
+    book = chapter.start("mine", {"output_dir": str(tmp_path)})
+    book.table(frame, "a-table", ".0%", caption="Up 5%. More words.")
+    found = pd.read_csv(tmp_path / "tables/a-table.csv")
+    assert list(found) == ["Set", "Share", "Gain g", "Gain g, low", "Gain g, high"]
+    assert found.Set.tolist() == ["'=1+1", *names[1:]]
+    np.testing.assert_allclose(
+        found.iloc[:, 1:], [[1 / 3, 1432, -26, 2889], [np.nan] * 4, [-0.25, 0.5, 0.25, 1]]
+    )
+    tex = (tmp_path / "tables/a-table.tex").read_text()
+    for part in [r"a\_b \& 5\% \$x\$", r"{}[é] \textless{}b", "Gain $g$", r"$-$25\%", r"\toprule"]:
+        assert part in tex
+    key = re.search(r"\\cite\{(.*?)\}", tex)[1]
+    assert (
+        f"@misc{{{key},\n  title = {{{{Up 5\\%}}}}" in (tmp_path / "tables/tables.bib").read_text()
+    )
+
+
+def test_results_are_written_at_the_end_and_spare_a_readers_file(tmp_path):
+    path, namespace = tmp_path / "results.json", {"output_dir": str(tmp_path), "seed": 3}
+    chapter.say("An earlier run.", stale=1)
+    for _ in range(2):  # The second run replaces the first one's file.
+        book = chapter.start("mine", namespace)
+        chapter.say("Words.", gain=(2, 1, np.inf))
+        book.finish()
+    results = {"gain": 2, "gain_low": 1, "gain_high": None}
+    expected = {"format": 1, "notebook": "mine", "parameters": {"seed": 3}, "results": results}
+    assert json.loads(path.read_text()) == expected
+
+    chapter.start("other", namespace).finish()
+    assert json.loads(path.read_text())["notebook"] == "other"
+    assert json.loads((tmp_path / "mine-results.json").read_text()) == expected
+
+    path.write_text('{"mine": 1}')
+    with pytest.warns(UserWarning, match="results are not saved"):
+        book.finish()
+    assert path.read_text() == '{"mine": 1}'
 
 
 def test_a_figures_csv_holds_what_was_drawn(tmp_path):

@@ -11,7 +11,10 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
+    permissions:
+      contents: read
+      pages: read
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -19,6 +22,16 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: requirements.lock
+      - id: pages
+        uses: actions/configure-pages@v5
+        continue-on-error: true # Until Pages is switched on, the site has no address.
+      - name: Fill in the addresses that _config.yml leaves empty
+        env:
+          SITE: ${{ steps.pages.outputs.base_url }}
+          REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+        run: |
+          sed -i -e "s|^  baseurl: \"\"|  baseurl: \"$SITE\"|" \
+            -e "s|^  url: \"\"|  url: \"$REPOSITORY\"|" _config.yml
       - run: bash .ci/run
       - uses: actions/upload-pages-artifact@v3
         with:

@@ -53,7 +53,8 @@ def _preview(options: argparse.Namespace) -> None:
 
 
 def _notebooks(options: argparse.Namespace) -> None:
-    print(f"Copied {site.copy_notebooks(options.folder)} notebooks to {options.folder}")
+    count = site.copy_notebooks(options.folder, solutions=not options.no_solutions)
+    print(f"Copied {count} notebooks to {options.folder}")
 
 
 def _report(options: argparse.Namespace) -> None:
@@ -103,6 +104,9 @@ def _parser() -> argparse.ArgumentParser:
 
     notebooks = commands.add_parser("notebooks", help="copy the notebooks to a folder")
     notebooks.add_argument("folder", type=Path, metavar="DIR")
+    notebooks.add_argument(
+        "--no-solutions", action="store_true", help="leave an empty cell for each exercise's answer"
+    )
     notebooks.set_defaults(run=_notebooks)
 
     report = commands.add_parser(

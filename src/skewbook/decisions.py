@@ -86,7 +86,7 @@ class Costs:
         return cut if self.per_case else float(cut)
 
     def among(self, cases: ArrayLike | slice) -> "Costs":
-        """The costs of some of the cases, chosen by their positions or by a mask."""
+        """The costs of some `cases`, chosen by their positions or by a mask."""
         index: Any = cases
         return Costs(*(cost[index] if np.ndim(cost) else cost for cost in vars(self).values()))
 
@@ -119,7 +119,7 @@ class Costs:
 
 
 def cost_per_case(y: ArrayLike, flagged: ArrayLike, costs: Costs) -> float:
-    """The mean cost of the decisions `flagged` (0/1 or boolean) on the labels `y`.
+    """The mean cost of the decisions `flagged` (0/1 or boolean) on the labels `y`, at `costs`.
 
     Examples
     --------
@@ -131,6 +131,15 @@ def cost_per_case(y: ArrayLike, flagged: ArrayLike, costs: Costs) -> float:
 
 def cost_curve(y: ArrayLike, scores: ArrayLike, costs: Costs) -> tuple[FloatArray, FloatArray]:
     """Every distinct threshold, from infinity downwards, and the cost per case of each.
+
+    Parameters
+    ----------
+    y
+        The labels, 0 or 1.
+    scores
+        One for each case. A case is flagged when its score is at least the threshold.
+    costs
+        A `Costs`, with numbers or with one value for each case.
 
     Examples
     --------
@@ -149,6 +158,15 @@ def best_threshold(y: ArrayLike, scores: ArrayLike, costs: Costs) -> float:
     The result is one of the scores, or infinity if flagging nothing is cheapest. Of thresholds
     that cost the same, the highest is returned. Its cost on the same cases is optimistic, so
     judge it on others.
+
+    Parameters
+    ----------
+    y
+        The labels, 0 or 1.
+    scores
+        One for each case. A case is flagged when its score is at least the threshold.
+    costs
+        A `Costs`, with numbers or with one value for each case.
 
     Examples
     --------
@@ -169,6 +187,17 @@ def flag_within_limit(
     Of the cases whose probability `p` reaches their threshold, those with the largest expected
     saving are flagged. With a label for each case in `groups`, such as its day, each group has
     that limit. A tie for the last place is the one that is split: the earlier case wins.
+
+    Parameters
+    ----------
+    p
+        Each case's probability of being positive.
+    costs
+        A `Costs`, with numbers or with one value for each case.
+    limit
+        The most cases to flag, in all or in each group.
+    groups
+        A label for each case, such as its day.
 
     Examples
     --------

@@ -3,6 +3,11 @@
 Blue dots are always the majority and orange stars the minority. Theory is a line, and a
 measurement is a point with an interval. Colours come from the Okabe-Ito palette, and each has its
 own marker and dash so that the figures survive greyscale.
+
+The marks share their arguments. `ax` is the panel to draw on. `label` names a series in the legend
+and the CSV, and a leading underscore keeps it out of the legend. `style`, from 0, picks its colour,
+marker and dash, and `options` go to matplotlib's `plot`. `x` and `y`, or `at` and `value`, are
+positions; where a function takes features `X` or predictions, `y` holds the 0/1 labels.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +21,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -77,9 +83,10 @@ def _pattern(patterns: Sequence[Any], style: int) -> Any:
 def panels(
     *titles: str, height: float = 2.6, columns: int = 2, rows: int = 1, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure `columns` journal columns wide, with one panel per title.
+    """A figure `columns` journal columns wide and `height` inches high, and its panels.
 
-    This makes the book's style matplotlib's current one. `options` go to `Figure.subplots`.
+    There is a panel for each of the `titles`, in that many `rows`. This makes the book's style
+    matplotlib's current one. `options` go to `Figure.subplots`.
     """
     matplotlib.style.use(["default", _STYLE])
     figure = Figure(figsize=(_WIDTHS[columns], height), layout="constrained")
@@ -90,7 +97,7 @@ def panels(
 
 
 def classes(ax: Axes, X: FloatArray, y: ArrayLike, size: float = 1.0) -> None:
-    """Scatter the first two features: dots for the majority and stars for the minority."""
+    """Scatter two features, with dots for the majority and stars for the minority, times `size`."""
     rare = np.asarray(y) > 0
     ax.scatter(X[~rare, 0], X[~rare, 1], s=8 * size, c=MAJORITY, alpha=0.5, lw=0, label="majority")
     ax.scatter(X[rare, 0], X[rare, 1], s=42 * size, c=MINORITY, marker="*", lw=0, label="minority")
@@ -112,15 +119,26 @@ def estimate(
     style: int = 0,
     *,
     sideways: bool = False,
+    nudge: float = 0,
     **options: Any,
 ) -> None:
-    """Points, with bars from ``interval[0]`` to ``interval[1]``; `sideways` swaps the axes."""
+    """Points, with bars from ``interval[0]`` to ``interval[1]``; `sideways` swaps the axes.
+
+    To part series that would overlap, `nudge` draws them that many points further along the axis
+    of `at`. The figure's CSV keeps the true positions.
+    """
     look: dict[str, Any] = {"color": _colour(style), "marker": _pattern(_MARKERS, style)}
     look |= {"ls": "none"} | options
-    ax.plot(*((value, at) if sideways else (at, value)), label=label, **look)
+    marks: list[Any] = ax.plot(*((value, at) if sideways else (at, value)), label=label, **look)
     if interval is not None:
         bars = ax.hlines if sideways else ax.vlines
-        bars(at, interval[0], interval[1], color=look["color"], lw=1, label=f"_{label}")
+        ends = interval[0], interval[1]
+        marks.append(bars(at, *ends, color=look["color"], lw=1, label=f"_{label}"))
+    if nudge:
+        across, up = (0, nudge / 72) if sideways else (nudge / 72, 0)
+        shift = ScaledTranslation(across, up, ax.figure.dpi_scale_trans)
+        for mark in marks:
+            mark.set_transform(ax.transData + shift)
 
 
 def mean(
@@ -193,7 +211,7 @@ def boundary(
 
 
 def shade(ax: Axes, score: Callable[[FloatArray], ArrayLike], colour: str) -> None:
-    """Tint the part of the panel in which `score`, as for `boundary`, is positive."""
+    """Tint in `colour` the part of the panel in which `score`, as for `boundary`, is positive."""
     outlines, codes = _contours(ax, score).filled(0, np.inf)
     for path in map(Path, outlines, codes):
         ax.add_artist(PathPatch(path, facecolor=colour, alpha=0.13, lw=0, zorder=0))
@@ -206,7 +224,10 @@ def _contours(ax: Axes, score: Callable[[FloatArray], ArrayLike]) -> Any:
 
 
 def log_axis(ax: Axes, which: str, ticks: ArrayLike | None = None, suffix: str = "") -> None:
-    """Make the "x" or "y" axis logarithmic, with plain numbers at its `ticks`."""
+    """Make the axis `which`, "x" or "y", logarithmic, with plain numbers at its `ticks`.
+
+    Each number is followed by `suffix`. If that is "%", the figure's CSV gives shares.
+    """
     ax.set(**{f"{which}scale": "log"})
     axis = ax.xaxis if which == "x" else ax.yaxis
     if ticks is not None:

@@ -90,7 +90,7 @@ class SIMO(BaseOverSampler):
         self.random_state = random_state
 
     def rounds(self, X: ArrayLike, y: ArrayLike) -> Iterator[tuple[FloatArray, ConvexSVC]]:
-        """Run up to balance without choosing a round, from round 0 on.
+        """Run up to balance on features `X` and labels `y`, from round 0 on, choosing no round.
 
         Yields the synthetic points so far, and the SVM fitted with them, for which the minority
         has the label 1 and the majority 0.

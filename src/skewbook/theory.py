@@ -1,7 +1,8 @@
 """Closed forms for two unit Gaussians whose means lie at -d/2 and +d/2 on one axis.
 
-Throughout, `separation` is d, `share` is the positive class's share of all cases, and a boundary
-is a position on that axis: cases at or above it are flagged.
+Throughout, `separation` is d and `share` is the positive class's share of all cases. `costs` is a
+`Costs`, and `weight` multiplies the price of the positives' slack. A boundary is a position on the
+axis: cases at or above it are flagged.
 """
 
 import math

@@ -1,6 +1,12 @@
-"""Keeping a reader's text as text inside Markdown."""
+"""Keeping a reader's text as text inside Markdown, and getting it out again."""
 
 import re
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin)
 
 
 def escape(text: str) -> str:
@@ -9,6 +15,15 @@ def escape(text: str) -> str:
     return (
         escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("$", "\\$")
     )
+
+
+def inline(line: str) -> list[Token]:
+    return _PARSER.parseInline(line)[0].children or []
+
+
+def plain(line: str) -> str:
+    """The words of `line` without their markup. Mathematics stays as TeX."""
+    return "".join(token.content for token in inline(line))
 
 
 def code_block(code: str, language: str) -> str:

@@ -20,8 +20,8 @@ def read(path: Path) -> nbformat.NotebookNode:
     return nbformat.read(path, as_version=4)
 
 
-def config() -> dict[str, Any]:
-    return yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
+def config(root: Path = ROOT) -> dict[str, Any]:
+    return yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
 
 
 def defaults(notebook: str) -> dict[str, Any] | None:
@@ -29,12 +29,20 @@ def defaults(notebook: str) -> dict[str, Any] | None:
     path = ROOT / "notebooks" / f"{notebook}.ipynb"
     if not path.exists():
         return None
-    cell = next(c for c in read(path).cells if "parameters" in c.metadata.get("tags", []))
+    cell = next(c for c in read(path).cells if "parameters" in tags(c))
     return {
         node.target.id: ast.literal_eval(node.value)
         for node in ast.parse(cell.source).body
         if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name) and node.value
     }
+
+
+def tags(cell: nbformat.NotebookNode) -> list[str]:
+    return cell.metadata.get("tags", [])
+
+
+def is_solution(cell: nbformat.NotebookNode) -> bool:
+    return "solution" in tags(cell)
 
 
 def notes(output: nbformat.NotebookNode) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a notebook calls to check its parameters, state a result and publish a figure."""
+"""What a notebook calls to check its parameters, state a result and publish a figure or table."""
 
 from skewbook._io.markdown import escape
 from skewbook.chapter._parameters import label, list_of, name_or_file, number, one_of, text, whole

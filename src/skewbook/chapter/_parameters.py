@@ -36,7 +36,7 @@ def whole(low: int, high: float = math.inf) -> Rule:
 
 
 def text(*, allow_empty: bool = False) -> Rule:
-    """A rule: a piece of text."""
+    """A rule: a piece of text, which may be blank if `allow_empty` is set."""
     return Rule(
         "text (papermill's -r flag keeps a value as text)",
         lambda value: isinstance(value, str) and (allow_empty or bool(value.strip())),
@@ -64,7 +64,7 @@ def name_or_file(*names: str) -> Rule:
 
 
 def list_of(item: Rule, at_least: int = 1) -> Rule:
-    """A rule: a list of different values, each of which meets `item`."""
+    """A rule: a list of `at_least` that many different values, each of which meets `item`."""
     least = f"{at_least} or more " if at_least else ""
     return Rule(
         f"a list of {least}different values, each {item.accepts}",

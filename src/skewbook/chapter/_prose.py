@@ -9,11 +9,14 @@ import pandas as pd
 from IPython.display import display
 from tabulate import tabulate
 
+from skewbook.chapter import _results
+from skewbook.figures import Shown
+
 Estimate = Sequence[float]  # a value, and the two ends of its interval
 
 
 def say(sentences: str, /, **results: float | Estimate) -> None:
-    """Show computed prose as Markdown. The book's other pages can quote `results` by name.
+    """Show computed `sentences` as Markdown. `results` go into results.json and other pages.
 
     A result with an interval, ``name=(value, low, high)``, also gives name_low and name_high.
     """
@@ -22,12 +25,13 @@ def say(sentences: str, /, **results: float | Estimate) -> None:
         for name, result in results.items()
         for end, value in zip(("", "_low", "_high"), np.ravel(result), strict=False)
     }
+    _results.stated.update(values)
     lines = "\n".join(line.rstrip() for line in sentences.strip().splitlines())
     show({"text/markdown": lines}, {"skewbook": {"results": values}} if values else {})
 
 
 def with_interval(estimate: Estimate, spec: str = ".2f") -> str:
-    """A value and the two ends of its interval, as text.
+    """An `estimate`, which is a value and the two ends of its interval, in the format `spec`.
 
     Examples
     --------
@@ -42,8 +46,14 @@ def table(frame: pd.DataFrame, formats: str | Mapping[str, str] = ".3f") -> None
 
     Columns that `formats` does not name get three decimals. A named index is shown as a column.
     """
-    frame = frame.reset_index() if any(frame.index.names) else frame
+    say(pipe_table(formatted(with_index(frame), formats)))
 
+
+def with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.reset_index(drop=not any(frame.index.names))
+
+
+def formatted(frame: pd.DataFrame, formats: str | Mapping[str, str]) -> list[Shown]:
     def cell(value: Any, column: str) -> str:
         if pd.isna(value):
             return "–"
@@ -52,12 +62,16 @@ def table(frame: pd.DataFrame, formats: str | Mapping[str, str] = ".3f") -> None
             return _number(value, spec)
         return f"{value:,}" if type(value) is int else str(value)
 
+    def alignment(cells: list[str]) -> str:
+        return "right" if all(re.fullmatch(r"[-−–+\d.,%]*", text) for text in cells) else "left"
+
     columns = {column: [cell(value, column) for value in frame[column]] for column in frame}
-    align = [
-        "right" if all(re.fullmatch(r"[-−–+\d.,%]*", text) for text in cells) else "left"
-        for cells in columns.values()
-    ]
-    say(tabulate(columns, "keys", "pipe", disable_numparse=True, colalign=align))
+    return [Shown(str(name), cells, alignment(cells)) for name, cells in columns.items()]
+
+
+def pipe_table(columns: list[Shown]) -> str:
+    cells, align = {c.heading: c.cells for c in columns}, [c.align for c in columns]
+    return tabulate(cells, "keys", "pipe", disable_numparse=True, colalign=align)
 
 
 def _number(value: float, spec: str) -> str:

@@ -1,4 +1,4 @@
-"""One run of a notebook, and the figures that it shows."""
+"""One run of a notebook, and the figures, tables and results that it writes."""
 
 import base64
 import io
@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
 from skewbook import figures
 from skewbook._errors import UserError
-from skewbook.chapter import _parameters
+from skewbook.chapter import _parameters, _prose, _results
 from skewbook.chapter._prose import show
 from skewbook.figures import plotted
 
 
 @dataclass(frozen=True)
 class Run:
-    """One run of a notebook: where it writes, and the provenance of its figures."""
+    """One run of a notebook: where it writes, and the provenance of its figures and tables."""
 
     _output_dir: Path
     _provenance: figures.Provenance
@@ -28,7 +29,17 @@ class Run:
         """Show a figure, and write it as ``figures/<id>`` in PDF, SVG, PNG and CSV.
 
         The CSV is read off the figure's own lines and points, so the two cannot disagree.
-        `caption` is Markdown, and `alt` describes the picture for someone who cannot see it.
+
+        Parameters
+        ----------
+        figure
+            A matplotlib figure.
+        id
+            Its permanent name: lower-case words joined by hyphens.
+        caption
+            Markdown, whose first sentence is the title of its BibTeX entry.
+        alt
+            A description for someone who cannot see the picture.
         """
         numbers = plotted.numbers(figure)
         png = figures.save(figure, id, caption, alt, numbers, self._output_dir, self._provenance)
@@ -45,8 +56,46 @@ class Run:
         )
         show({"text/markdown": f"**Figure {id}.** {caption}"}, {"skewbook": {"caption": id}})
 
+    def table(
+        self,
+        frame: pd.DataFrame,
+        id: str,
+        formats: str | Mapping[str, str] = ".3f",
+        *,
+        caption: str,
+    ) -> None:
+        """Show `frame` as `table` does, and write it as ``tables/<id>`` in CSV and LaTeX.
+
+        Parameters
+        ----------
+        frame
+            The rows to show. Text in it is Markdown.
+        id
+            Its permanent name: lower-case words joined by hyphens.
+        formats
+            As for `table`. They shape the page and the LaTeX, while the CSV keeps eight digits.
+        caption
+            Markdown, whose first sentence is the title of its BibTeX entry.
+        """
+        frame, caption = _prose.with_index(frame), " ".join(caption.split())
+        columns = _prose.formatted(frame, formats)
+        figures.save_table(frame, columns, id, caption, self._output_dir, self._provenance)
+        show({"text/markdown": f"**Table {id}.** {caption}"}, {"skewbook": {"caption": id}})
+        notes = {"table": id, "title": caption}
+        show({"text/markdown": _prose.pipe_table(columns)}, {"skewbook": notes})
+
+    def finish(self) -> None:
+        """Write ``results.json``, with the parameters and every result that `say` was given.
+
+        This is a notebook's last call, so that a run which fails leaves no partial results.
+        """
+        _results.write(self._output_dir, self._provenance.notebook, self._provenance.parameters)
+
     def explorer(self, name: str, about: str, **data: Any) -> None:
-        """Place one of the website's explorers. Elsewhere, the sentence `about` stands for it."""
+        """Place the website's explorer `name`, and hand it `data` as JSON.
+
+        Elsewhere, the sentence `about` stands for it.
+        """
         notes = {"explorer": name, "about": about, "data": data}
         show({"text/markdown": f"*On the website: {about}*"}, {"skewbook": notes})
 
@@ -60,6 +109,7 @@ def start(notebook: str, namespace: Mapping[str, Any], /, **rules: _parameters.R
     parameters = _parameters.check(namespace, rules)
     output_dir = Path(parameters.pop("output_dir")).expanduser()
     _prepare(output_dir / "figures")
+    _results.stated.clear()
     return Run(output_dir, figures.Provenance.of(notebook, parameters))
 
 

@@ -47,7 +47,7 @@ class Dataset:
 def load(name: str) -> Dataset:
     """A real data set that is installed with the package. Nothing is imputed or scaled.
 
-    `NAMES` lists the sets. Columns that name a case or give its label away are left out.
+    `name` is one of `NAMES`. Columns that name a case or give its label away are left out.
 
     Examples
     --------

@@ -13,7 +13,18 @@ def gaussians(
 ) -> tuple[FloatArray, IntArray]:
     """Two unit Gaussians, with means at -separation/2 and +separation/2 on the first axis.
 
-    The negatives come first. The other axes are noise. `seed` may be a NumPy generator.
+    The negatives come first. The other axes are noise.
+
+    Parameters
+    ----------
+    n_negative, n_positive
+        The numbers of cases in the two classes.
+    separation
+        The distance between the means, in standard deviations.
+    n_features
+        The number of axes.
+    seed
+        A whole number, or a NumPy generator.
 
     Examples
     --------
@@ -35,6 +46,15 @@ def bank(n: int, fraud_share: float, *, seed: Seed = 0) -> tuple[FloatArray, Int
     The four standard normal features stand for the amount, the distance from home, the lateness
     of the hour and the age of the account. The log-odds of fraud are linear in them, with the
     intercept set so that the expected share of fraud is `fraud_share`.
+
+    Parameters
+    ----------
+    n
+        The number of payments.
+    fraud_share
+        A share strictly between 0 and 1.
+    seed
+        A whole number, or a NumPy generator.
 
     Examples
     --------

@@ -1,62 +1,87 @@
-"""A manifest entry as BibTeX, and as a LaTeX figure."""
+"""A figure or a table as BibTeX, and a figure as LaTeX. `config` is the book's _config.yml."""
 
 import re
-from functools import cache
 from typing import Any
 
-from skewbook._io import sources
+from skewbook import __version__
+from skewbook._io import latex as tex
 
-_config = cache(sources.config)
+_Fields = dict[str, Any]
 
 
-def address(entry: dict[str, Any]) -> str:
-    """The figure's permanent link; relative to the site's root while the site has no address."""
-    base = _config()["html"]["baseurl"].rstrip("/")
+def kind(entry: _Fields) -> str:
+    return entry.get("kind", "figure")
+
+
+def address(entry: _Fields, config: _Fields) -> str:
+    """The permanent link; relative to the site's root while the site has no address."""
+    base = config["html"]["baseurl"].rstrip("/")
     page = f"notebooks/{entry['notebook']}.html#{entry['id']}"
     return f"{base}/{page}" if base else page
 
 
-def bibtex(entry: dict[str, Any]) -> str:
-    config = _config()
-    source = f"Figure {entry['id']} of \\emph{{{config['title']}}}"
-    if entry["variant"]:
-        source = f"Re-run {entry['variant']}, with other parameters or data, of f{source[1:]}"
-    fields = {
-        "author": f"{{{config['author']}}}",
-        "title": "{" + _tex(headline(entry).rstrip(".")) + "}",
-        "howpublished": f"{source}, version {entry['book_version']}",
-        "year": config["copyright"],
-        "note": "Licensed under CC BY 4.0",
-    }
+def headline(entry: _Fields) -> str:
+    """The caption's first sentence, which states the message."""
+    return re.split(r"(?<=\.)\s+(?=[A-Z$\d])", entry["caption"], maxsplit=1)[0]
+
+
+def bibtex(entry: _Fields, config: _Fields) -> str:
+    title = "{" + tex.from_markdown(headline(entry).rstrip(".")) + "}"
     if entry.get("private"):
-        source = f"Drawn with skewbook {entry['book_version']}"
-        fields = {"title": fields["title"], "howpublished": source, "key": entry["id"]}
+        source = f"Made with skewbook {entry['book_version']}"
+        return _record(_key(entry), {"title": title, "howpublished": source, "key": entry["id"]})
+    source = f"{kind(entry).capitalize()} {entry['id']} of \\emph{{{config['title']}}}"
+    if entry["variant"]:
+        source = f"{source[0].lower()}{source[1:]}"
+        source = f"Re-run {entry['variant']}, with other parameters or data, of {source}"
+    fields = {"title": title, "howpublished": f"{source}, version {entry['book_version']}"}
     if config["html"]["baseurl"] and not entry["variant"]:
-        fields["url"] = address(entry)
-    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    return f"@misc{{{_key(entry)},\n{body}}}\n"
+        fields["url"] = address(entry, config)
+    return _record(_key(entry), fields | _credit(config))
 
 
-def latex(entry: dict[str, Any]) -> str:
+def book_bibtex(config: _Fields) -> str:
+    fields = {
+        "title": f"{{{config['title']}}}",
+        "howpublished": f"An executable book on rare classes, version {__version__}",
+    }
+    if repository := config["repository"]["url"]:
+        fields["howpublished"] += f". Code at {tex.url(repository)}"
+    if site := config["html"]["baseurl"]:
+        fields["url"] = site
+    return _record("skewbook", fields | _credit(config))
+
+
+def latex(entry: _Fields) -> str:
     environment = "figure*" if entry["inches"][0] > 4 else "figure"
     return (
-        f"\\begin{{{environment}}}\n  \\centering\n  \\includegraphics{{{entry['id']}.pdf}}\n"
-        f"  \\caption{{{_tex(entry['caption'])} From~\\cite{{{_key(entry)}}}, CC BY 4.0.}}\n"
+        f"\\begin{{{environment}}}\n  \\centering\n"
+        f"  \\includegraphics[width=\\linewidth]{{{entry['id']}.pdf}}\n"
+        f"  \\caption{{{caption(entry)}}}\n"
         f"  \\label{{fig:{entry['id']}}}\n\\end{{{environment}}}\n"
     )
 
 
-def headline(entry: dict[str, Any]) -> str:
-    """The caption's first sentence, which states the figure's message."""
-    return re.split(r"(?<=\.)\s+(?=[A-Z$\d])", entry["caption"], maxsplit=1)[0]
+def caption(entry: _Fields) -> str:
+    """The caption as LaTeX, with the credit that the licence asks for."""
+    credit = "" if entry.get("private") else f" From~\\cite{{{_key(entry)}}}, CC BY 4.0."
+    return tex.from_markdown(entry["caption"]) + credit
 
 
-def _key(entry: dict[str, Any]) -> str:
+def _credit(config: _Fields) -> _Fields:
+    """BibTeX's standard styles ignore `url`, so the note gives the site's address too."""
+    site = config["html"]["baseurl"]
+    return {
+        "author": f"{{{config['author']}}}",
+        "year": config["copyright"],
+        "note": "Licensed under CC BY 4.0" + (f". Online at {tex.url(site)}" if site else ""),
+    }
+
+
+def _record(key: str, fields: _Fields) -> str:
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    return f"@misc{{{key},\n{body}}}\n"
+
+
+def _key(entry: _Fields) -> str:
     return "-".join(filter(None, ["skewbook", entry["id"], entry["variant"]]))
-
-
-def _tex(caption: str) -> str:
-    """Escape LaTeX's special characters outside the caption's $mathematics$."""
-    parts = caption.split("$")
-    parts[::2] = [re.sub(r"([%&#_])", r"\\\1", part) for part in parts[::2]]
-    return "$".join(parts)

@@ -1,4 +1,4 @@
-"""Writing a figure as PDF, SVG, PNG and CSV."""
+"""Writing a figure as PDF, SVG, PNG and CSV, and entering files in their manifest."""
 
 from __future__ import annotations
 
@@ -12,7 +12,14 @@ from filelock import FileLock
 
 from skewbook import __version__
 from skewbook._io import files, record
-from skewbook.figures._manifest import Entry, Provenance, read_manifest, versions, write_manifest
+from skewbook.figures._manifest import (
+    Entry,
+    Provenance,
+    Shelf,
+    read_manifest,
+    versions,
+    write_manifest,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,18 +43,27 @@ def save(
     provenance: Provenance,
 ) -> Path:
     """Write the figure's four files and its manifest entry. Returns the path of the PNG."""
-    if not re.fullmatch(r"[a-z]+(-[a-z]+)*", id):
-        raise ValueError(f"A figure id is lower-case words joined by hyphens; got {id!r}.")
-    if not (caption.strip() and alt.strip()):
-        raise ValueError(f"Figure {id} needs both a caption and alt text.")
+    if not alt.strip():
+        raise ValueError(f"Figure {id} needs alt text.")
+    described = entry(id, caption, provenance) | {
+        "alt": " ".join(alt.split()),
+        "inches": figure.get_size_inches().tolist(),
+    }
     if provenance.variant and not provenance.private:
         _stamp(figure, f"Re-run {provenance.variant}: not the book's figure")
+    publish(described, _contents(figure, numbers), output_dir, "figures")
+    return output_dir / "figures" / f"{id}.png"
 
-    contents = _contents(figure, numbers)
-    entry = {
+
+def entry(id: str, caption: str, provenance: Provenance) -> Entry:
+    """The fields that figures and tables share."""
+    if not re.fullmatch(r"[a-z]+(-[a-z]+)*", id):
+        raise ValueError(f"An id is lower-case words joined by hyphens; got {id!r}.")
+    if not caption.strip():
+        raise ValueError(f"{id} needs a caption.")
+    return {
         "id": id,
         "caption": " ".join(caption.split()),
-        "alt": " ".join(alt.split()),
         "notebook": provenance.notebook,
         "parameters": provenance.parameters,
         "variant": provenance.variant,
@@ -55,11 +71,7 @@ def save(
         "command": provenance.command,
         "book_version": __version__,
         "versions": versions(),
-        "inches": figure.get_size_inches().tolist(),
-        "sha256": {suffix: hashlib.sha256(data).hexdigest() for suffix, data in contents.items()},
     }
-    _publish(entry, contents, output_dir)
-    return output_dir / "figures" / f"{id}.png"
 
 
 def _contents(figure: Figure, numbers: pd.DataFrame) -> dict[str, bytes]:
@@ -74,15 +86,18 @@ def _contents(figure: Figure, numbers: pd.DataFrame) -> dict[str, bytes]:
     return contents
 
 
-def _publish(entry: Entry, contents: dict[str, bytes], output_dir: Path) -> None:
-    folder = output_dir / "figures"
+def publish(entry: Entry, contents: dict[str, bytes], output_dir: Path, shelf: Shelf) -> None:
+    """Write `contents`, by suffix, to the folder `shelf`, and add `entry` to its manifest."""
+    digests = {suffix: hashlib.sha256(data).hexdigest() for suffix, data in contents.items()}
+    (folder := output_dir / shelf).mkdir(exist_ok=True)
     # Notebooks that run at once may share a folder.
     with FileLock(folder / ".lock"), files.replacing(output_dir) as draft:
-        (draft / "figures").mkdir()
+        (draft / shelf).mkdir()
         for suffix, data in contents.items():
-            (draft / "figures" / f"{entry['id']}.{suffix}").write_bytes(data)
-        entries = {old["id"]: old for old in read_manifest(folder)} | {entry["id"]: entry}
-        write_manifest(draft / "figures", list(entries.values()))
+            (draft / shelf / f"{entry['id']}.{suffix}").write_bytes(data)
+        entries = {old["id"]: old for old in read_manifest(folder, shelf)}
+        entries[entry["id"]] = entry | {"sha256": digests}
+        write_manifest(draft / shelf, list(entries.values()), shelf)
         record.add(output_dir, draft)
 
 

@@ -1,5 +1,6 @@
 """The numbers in a figure, read back from its lines, points, bars and wedges."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,9 @@ from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle, Wedge
+from matplotlib.ticker import FixedLocator
+
+from skewbook._arrays import FloatArray
 
 _NUMERIC = ["x", "y", "x_end", "y_end", "value"]
 
@@ -31,6 +35,9 @@ def numbers(figure: Figure) -> pd.DataFrame:
                 "y_axis": _axis_label(ax.yaxis),
                 "category": _category(ax.xaxis, part["x"]).fillna(_category(ax.yaxis, part["y"])),
             }
+            for name, axis in {"x": ax.xaxis, "y": ax.yaxis}.items():
+                ends = [name, f"{name}_end"]
+                part[ends] = _as_labelled(axis, part[ends], mark)
             parts.append(
                 pd.DataFrame(about, index=part.index).join(part).dropna(how="all", subset=_NUMERIC)
             )
@@ -90,12 +97,51 @@ def _axis_label(axis: Axis) -> str:
     return next(filter(None, (each.get_label_text() for each in _siblings(axis))), "")
 
 
+def _ticks(axis: Axis) -> tuple[FloatArray, list[str]]:
+    """The positions of the ticks, and their labels."""
+    ticks = np.asarray(axis.get_majorticklocs(), dtype=float)
+    return ticks, [str(label) for label in axis.get_major_formatter().format_ticks(list(ticks))]
+
+
+def _has_words(labels: list[str]) -> bool:
+    return any(label[:1].isalpha() for label in labels)
+
+
 def _category(axis: Axis, positions: pd.Series) -> pd.Series:
     """The word at the nearest tick, on an axis that is labelled with words."""
-    ticks = axis.get_majorticklocs()
-    words = [str(word) for word in axis.get_major_formatter().format_ticks(list(ticks))]
-    if not any(word[:1].isalpha() for word in words):
+    ticks, words = _ticks(axis)
+    if not _has_words(words):
         return pd.Series(None, index=positions.index, dtype=object)
     return positions.map(
         lambda at: words[np.argmin(np.abs(ticks - at))].replace("\n", " "), na_action="ignore"
     ).astype(object)
+
+
+def _as_labelled(axis: Axis, positions: pd.DataFrame, mark: str) -> pd.DataFrame:
+    """What a reader takes from the ticks' labels, which need not be where the marks are drawn.
+
+    An axis of words, or of numbers that name evenly spaced places, has no values between its
+    ticks: a mark there is only making room for another. A percentage becomes a share.
+    """
+    ticks, labels = _ticks(axis)
+    if _has_words(labels):
+        return _at_nearest(positions, ticks, ticks, mark)
+    if not labels or not all(re.fullmatch(r"[-−]?[\d,.]+%?", label) for label in labels):
+        return positions
+    shown = np.array([float(re.sub("[,%]", "", label).replace("−", "-")) for label in labels])
+    is_percent = labels[0].endswith("%")
+    if np.allclose(shown, ticks):
+        return positions / 100 if is_percent else positions
+    values = shown / 100 if is_percent else shown
+    # Only labels that were set one by one can name places. Others are the positions, formatted.
+    if isinstance(axis.get_major_locator(), FixedLocator) and not np.allclose(values, ticks, 0.05):
+        return _at_nearest(positions, ticks, values, mark)
+    return positions
+
+
+def _at_nearest(
+    positions: pd.DataFrame, ticks: FloatArray, values: FloatArray, mark: str
+) -> pd.DataFrame:
+    if mark == "bar":  # Both of its sides belong to the tick at its middle.
+        positions = positions.apply(lambda _: positions.mean(axis=1))
+    return positions.map(lambda at: values[np.argmin(np.abs(ticks - at))], na_action="ignore")

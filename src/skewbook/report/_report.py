@@ -143,7 +143,7 @@ class Report:
         return code_block(_saved.script(self._found), "python")
 
     def save(self, output_dir: str | Path) -> None:
-        """Write summary.json, predictions.csv and the fitted rule, as `skewbook report` does."""
+        """Write summary.json, predictions.csv and the fitted rule into `output_dir`."""
         _results.save(self._found, Path(output_dir).expanduser())
 
 

@@ -33,8 +33,27 @@ def score(
     """Apply the rule that a report saved in `folder` to a file, or a DataFrame, of new cases.
 
     The result has each case's row, line, `id` if that names a column, score, threshold, and flagged
-    (0 or 1). The other arguments are the options of ``skewbook score``. A missing or unreadable
-    column raises a `ValueError`. Whatever else should be checked is a `UserWarning`.
+    (0 or 1). A missing or unreadable column raises a `ValueError`. Whatever else should be checked
+    is a `UserWarning`.
+
+    Parameters
+    ----------
+    folder
+        The folder that a report wrote.
+    file
+        The new cases, which need no labels.
+    id
+        A column to copy beside each decision.
+    separator, decimal, encoding
+        Of a text file, such as ";" or "tab", "." or ",", and "utf-8" or "cp1252".
+    sheet
+        The name of a workbook's sheet.
+    date_order
+        "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
+    header_row
+        The header's line, 0 for none, or -1 to detect it.
+    missing
+        More values that mean "missing". Write "column=value" for one column alone.
     """
     form = tables.Form(separator, decimal, encoding, sheet, date_order, header_row, missing)
     decisions, found = decide(Path(folder).expanduser(), file, id, form)

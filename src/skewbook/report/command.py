@@ -17,9 +17,12 @@ from skewbook.report import Options, _folder, _page
 _PAGES = ("report.html", "report.ipynb")
 _FIGURES = ("report-remedies", "report-threshold", "report-calibration")
 _FIGURE_FILES = [f"{id}.{suffix}" for id in _FIGURES for suffix in ("pdf", "svg", "png", "csv")]
+_TABLES = ("report-columns", "report-rules", "report-alternatives")
+_TABLE_FILES = [f"{id}.{suffix}" for id in _TABLES for suffix in ("csv", "tex")]
 _NAMES = [
     *_PAGES,
     *(f"figures/{n}" for n in [*_FIGURE_FILES, "manifest.json", "figures.bib"]),
+    *(f"tables/{n}" for n in [*_TABLE_FILES, "manifest.json", "tables.bib"]),
     *_folder.RESULTS,
 ]
 
@@ -35,7 +38,8 @@ def write_report(parameters: dict[str, Any], out: Path) -> str:
         nbformat.write(notebook, draft / "report.ipynb")
         page = _page.render(notebook, draft / "figures", source.name)
         (draft / "report.html").write_bytes(page.encode())
-        _keep_other_figures(out / "figures", draft / "figures")
+        for shelf in figures.SHELVES:
+            _keep_other_entries(out, draft, shelf)
         summary = json.loads((draft / "summary.json").read_bytes()) | {"files": _NAMES}
         (draft / "summary.json").write_bytes(f"{json.dumps(summary, indent=1)}\n".encode())
     paragraphs = map(_page.plain_text, summary["decision"].split("\n\n"))
@@ -70,10 +74,11 @@ _importing = Parallel({options.n_jobs}, return_as="generator")(_tasks)"""
     return [nbformat.v4.new_code_cell(source)]
 
 
-def _keep_other_figures(old: Path, new: Path) -> None:
-    """Figures that a chapter's run added to the folder keep their entries in the manifest."""
-    entries = {e["id"]: e for folder in (old, new) for e in figures.read_manifest(folder)}
-    figures.write_manifest(new, list(entries.values()))
+def _keep_other_entries(old: Path, new: Path, shelf: figures.Shelf) -> None:
+    """What a chapter's run added to the folder keeps its entry in the manifest."""
+    manifests = (figures.read_manifest(folder / shelf, shelf) for folder in (old, new))
+    entries = {entry["id"]: entry for manifest in manifests for entry in manifest}
+    figures.write_manifest(new / shelf, list(entries.values()), shelf)
 
 
 def write_scores(folder: Path, file: Path, out: Path, id: str, form: dict[str, Any]) -> str:

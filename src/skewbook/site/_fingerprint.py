@@ -35,7 +35,7 @@ def fingerprint(path: Path) -> str:
 
 def code(notebook: nbformat.NotebookNode) -> list[tuple[str, list[str]]]:
     """Each code cell's source and tags."""
-    return [(cell.source, cell.metadata.get("tags", [])) for cell in sources.code_cells(notebook)]
+    return [(cell.source, sources.tags(cell)) for cell in sources.code_cells(notebook)]
 
 
 def reachable(cells: list[str]) -> set[Path]:

@@ -1,7 +1,10 @@
-"""An executed notebook as a page: computed prose becomes prose, and figures get numbers."""
+"""An executed notebook as a page: computed prose becomes prose, and results get numbers."""
 
 import json
 import os
+import re
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,44 +14,84 @@ from nbformat.v4 import new_markdown_cell
 from skewbook import figures
 from skewbook._errors import UserError
 from skewbook._io import sources, templates
+from skewbook._io.markdown import code_block
 from skewbook.figures import Entry
+from skewbook.site import _wheel
 
 Edition = Literal["site", "preview", "print"]
 _PICTURES = {"site": "svg", "preview": "png", "print": "pdf"}
 
 
-def chapter(
-    notebook: nbformat.NotebookNode, entries: dict[str, Entry], images: Path, edition: Edition
-) -> nbformat.NotebookNode:
-    """`images` is the folder of the notebook's figure files, relative to the page."""
-    cells = []
-    for cell in notebook.cells:
-        tags = cell.metadata.get("tags", [])
+@dataclass(frozen=True)
+class Chapter:
+    """What the pages of one build know. `images` is a folder of figures, relative to the page."""
+
+    entries: dict[str, Entry]
+    images: Path
+    edition: Edition
+    config: dict[str, Any]
+
+    def page(self, notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+        cells = []
+        for is_solution, group in groupby(notebook.cells, sources.is_solution):
+            if is_solution:
+                cells.append(new_markdown_cell(self._solution(list(group))))
+            else:
+                cells += [new for cell in group for new in self._cells(cell)]
+        notebook.cells = cells
+        return notebook
+
+    def _cells(self, cell: nbformat.NotebookNode) -> list[nbformat.NotebookNode]:
+        """The cell, followed by those of its outputs that are prose."""
+        tags = sources.tags(cell)
         if cell.cell_type != "code":
-            cells.append(cell)
-            continue
+            return [] if "setup" in tags else [cell]
         outputs = [o for o in cell.outputs if "caption" not in sources.notes(o)]
-        prose = [_prose(output, entries, images, edition) for output in outputs]
-        if "solution" in tags:
-            cells.append(new_markdown_cell(_solution(cell.source, prose)))
-            continue
+        prose = list(map(self._prose, outputs))
         cell.outputs = [output for output, text in zip(outputs, prose, strict=True) if text is None]
-        hidden = "remove-input" in tags or ("hide-input" in tags and edition == "print")
-        if cell.outputs or not hidden:
-            cell.metadata.tags = ["remove-input"] if hidden else tags
-            cells.append(cell)
-        cells += [new_markdown_cell(text) for text in prose if text]
-    notebook.cells = cells
-    return notebook
+        hidden = "remove-input" in tags or ("hide-input" in tags and self.edition == "print")
+        cell.metadata.tags = ["remove-input"] if hidden else tags
+        kept = [cell] if cell.outputs or not hidden else []
+        return kept + [new_markdown_cell(text) for text in prose if text]
+
+    def _prose(self, output: nbformat.NotebookNode) -> str | None:
+        notes, text = sources.notes(output), output.get("data", {}).get("text/markdown")
+        if id := notes.get("figure"):
+            return picture(self.entries[id], self.images, self.edition) + self._tools(id)
+        if id := notes.get("table"):
+            return f":::{{table}} {notes['title']}\n:name: {id}\n\n{text}\n:::" + self._tools(id)
+        return _html("explorer", **notes) if "explorer" in notes else text
+
+    def _tools(self, id: str) -> str:
+        if self.edition != "site":
+            return ""
+        entry = self.entries[id]
+        return "\n\n" + _html("figure-tools", entry=entry, config=self.config, wheel=_wheel.NAME)
+
+    def _solution(self, cells: list[nbformat.NotebookNode]) -> str:
+        """The answer, and then the code that found it, without the call that prints the answer."""
+        answer: list[str | None] = []
+        code = []
+        for cell in cells:
+            if cell.cell_type == "code":
+                answer += map(self._prose, cell.outputs)
+                code.append(re.split(r"\n(?:say|table)\(", cell.source)[0].strip())
+            else:
+                answer.append(cell.source)
+        if None in answer:
+            raise UserError("A solution cell may show its results only with say() and table().")
+        box = "::::{admonition} Solution\n:class: dropdown tip\n\n"
+        box += "\n\n".join(filter(None, answer))
+        source = code_block("\n\n".join(code), "python")
+        if self.edition == "print":  # Inside the box, code cannot break at the end of a page.
+            return f"{box}\n::::\n\n{source}"
+        return f"{box}\n\n{source}\n::::"
 
 
 def gallery(entries: list[Entry], titles: dict[str, str], edition: Edition) -> str:
     """Every figure as a thumbnail that leads to its place in the book; in print, as a list."""
     if edition == "print":
-        return "\n".join(
-            f"- {{numref}}`{entry['id']}`, `{entry['id']}`: {figures.headline(entry)}"
-            for entry in entries
-        )
+        return listing(entries)
     sections = []
     for notebook, title in titles.items():
         shown = [entry for entry in entries if entry["notebook"] == notebook]
@@ -57,10 +100,18 @@ def gallery(entries: list[Entry], titles: dict[str, str], edition: Edition) -> s
     return "\n\n".join(sections)
 
 
+def listing(entries: list[Entry]) -> str:
+    return "\n".join(
+        f"- {{numref}}`{entry['id']}`, `{entry['id']}`: {figures.headline(entry)}"
+        for entry in entries
+    )
+
+
 def picture(entry: Entry, images: Path, edition: Edition, *, numbered: bool = True) -> str:
     path = (images / f"{entry['id']}.{_PICTURES[edition]}").as_posix()
     width = "100%" if entry["inches"][0] > 4 else "55%" if edition == "print" else "26em"
-    options = f":alt: {json.dumps(entry['alt'])}\n:width: {width}\n:class: plot\n"
+    classes = "plot no-scaled-link" + (" wide" if entry["inches"][0] > 4 else "")
+    options = f":alt: {json.dumps(entry['alt'])}\n:width: {width}\n:class: {classes}\n"
     if not numbered:
         return f"```{{image}} {path}\n{options}```"
     return f"```{{figure}} {path}\n:name: {entry['id']}\n{options}\n{entry['caption']}\n```"
@@ -68,28 +119,6 @@ def picture(entry: Entry, images: Path, edition: Edition, *, numbered: bool = Tr
 
 def relative(folder: Path, page: Path) -> Path:
     return Path(os.path.relpath(folder, page.parent))
-
-
-def _prose(
-    output: nbformat.NotebookNode, entries: dict[str, Entry], images: Path, edition: Edition
-) -> str | None:
-    notes = sources.notes(output)
-    if "figure" in notes:
-        entry = entries[notes["figure"]]
-        tools = _html("figure-tools", entry=entry) if edition == "site" else ""
-        return f"{picture(entry, images, edition)}\n\n{tools}"
-    if "explorer" in notes:
-        return _html("explorer", **notes)
-    return output.get("data", {}).get("text/markdown")
-
-
-def _solution(source: str, prose: list[str | None]) -> str:
-    """The answer, and then the code that found it, without the call that prints the answer."""
-    if None in prose:
-        raise UserError("A solution cell may show its results only with say() and table().")
-    answer, code = "\n\n".join(filter(None, prose)), source.split("\nsay(")[0].strip()
-    body = f"{answer}\n\n```python\n{code}\n```"
-    return f"::::{{admonition}} Solution\n:class: dropdown tip\n\n{body}\n::::"
 
 
 def _html(template: str, **values: Any) -> str:

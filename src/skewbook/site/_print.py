@@ -6,6 +6,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
+_UNBROKEN = r"\par\medskip\noindent\begin{minipage}{\linewidth}"
 _SHORT = 26  # A column whose cells have at most this many characters is never wrapped.
 
 
@@ -38,9 +39,12 @@ def _set_table(table: nodes.table) -> None:
     if is_long or "L" in spec:  # Rows of several lines need room between them.
         _insert(table, 0, nodes.raw("", r"\begingroup\def\arraystretch{1.5}", format="latex"))
         _insert(table, 1, nodes.raw("", r"\endgroup", format="latex"))
+    if not is_long and table.next_node(nodes.title):  # Keep a caption on its table's page.
+        _insert(table, 0, nodes.raw("", _UNBROKEN, format="latex"))
+        _insert(table, 1, nodes.raw("", r"\end{minipage}\par\medskip", format="latex"))
     _insert(table, 0, addnodes.tabular_col_spec(spec=spec))
     for link in list(table.findall(nodes.reference)):
-        if link.get("refuri", "").startswith("%"):
+        if re.match("%.*#", link.get("refuri", "")):  # A whole chapter needs no page.
             label = link["refuri"][1:].replace("#", ":")
             page = rf", p.~\pageref{{\detokenize{{{label}}}}}"
             _insert(link, 1, nodes.raw("", page, format="latex"))

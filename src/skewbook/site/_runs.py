@@ -24,8 +24,9 @@ def executed(cache: Path, name: str) -> Path:
     return cache / name / "executed.ipynb"
 
 
-def figures(cache: Path, name: str) -> Path:
-    return cache / name / "output" / "figures"
+def shelf(cache: Path, name: str, which: str = "figures") -> Path:
+    """The folder of a run's figures or tables."""
+    return cache / name / "output" / which
 
 
 def with_outputs(path: Path, cache: Path) -> nbformat.NotebookNode:

@@ -12,7 +12,7 @@ from skewbook.decisions import Costs
 def interval(
     values: ArrayLike, *, folds: int | None, level: float = 0.95
 ) -> tuple[float, float, float]:
-    """The mean of per-fold `values` from (repeated) cross-validation, and an interval for it.
+    """The mean of `values` from (repeated) cross-validation, and its interval at `level`.
 
     Folds share training data, so their scores are correlated and the usual t interval is too
     short. This is the correction of Nadeau and Bengio (2003): the variance of the mean is the

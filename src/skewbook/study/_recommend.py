@@ -73,8 +73,17 @@ class Recommendation:
         """The rule as an unfitted scikit-learn estimator, whose `predict` makes its decisions.
 
         If `y` is the study's own, so are the groups or times that the inner folds respect; for
-        other cases, pass theirs to `fit`. `cv` replaces the inner folds. If costs differ by case,
-        pass them to `fit` and to `predict`.
+        other cases, pass theirs to `fit`. If costs differ by case, pass them to `fit` and to
+        `predict`.
+
+        Parameters
+        ----------
+        X, y
+            The cases that it will be fitted to, and their labels.
+        seed
+            Fixes the model's and the sampler's random draws.
+        cv
+            A scikit-learn splitter, in place of the inner folds.
         """
         design = self._design
         remedy: Any = design.remedies.get(self.remedy, self.remedy)
@@ -112,8 +121,15 @@ def recommend(
     variation between cases, or between the study's groups and sets of copies; `groups` is needed
     only if the study was not given them. `study` must have one cost ratio and one repeat.
 
-    `baseline` is an existing score for each case. It plays no part in the choice: it gets its own
-    best threshold on each training fold, and is then set against the recommendation.
+    Parameters
+    ----------
+    study, y
+        What `compare` returned, and the labels that it was given.
+    groups
+        A label for each case's cluster.
+    baseline
+        An existing score for each case. It plays no part in the choice: it gets its own best
+        threshold on each training fold, and is then set against the recommendation.
     """
     table, labels = study.table, _arrays.labels(y, "y")
     if table["cost_ratio"].nunique() != 1 or table["repeat"].nunique() != 1:

@@ -94,7 +94,17 @@ class Rule(ClassifierMixin, BaseEstimator):
         times: ArrayLike | None = None,
         costs: Costs | None = None,
     ) -> Self:
-        """Learn the encoding, the model and the cut. Inner folds respect `groups` or `times`."""
+        """Learn the encoding, the model and the cut. Inner folds respect `groups` or `times`.
+
+        Parameters
+        ----------
+        X, y
+            A table of numbers or text, and its 0/1 labels.
+        groups, times
+            One for each case, if cases come in clusters or in order of time.
+        costs
+            A `Costs`, in place of the cost ratio. Each may be a number, or one for each case.
+        """
         table, labels = _columns.frame(X), _arrays.labels(y, "y")
         if len(table) != len(labels):
             raise ValueError(f"X has {len(table)} rows and y has {len(labels)}; match them.")
@@ -137,7 +147,7 @@ class Rule(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - scores, scores])
 
     def decision_function(self, X: pd.DataFrame | ArrayLike) -> FloatArray:
-        """The log-odds of the probability, or the decision value of a model that gives none."""
+        """For each row of `X`, the log-odds, or the decision value of a model that gives none."""
         scores = self._scores(X)
         return logit(scores.clip(1e-13, 1 - 1e-13)) if self._gives_probabilities() else scores
 

@@ -91,7 +91,15 @@ class ConvexSVC(ClassifierMixin, BaseEstimator):
         self.max_iter = max_iter
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Solve the SVM. A weight of k on a row is the same as k copies of that row."""
+        """Solve the SVM. A weight of k on a row is the same as k copies of that row.
+
+        Parameters
+        ----------
+        X, y
+            The features, one row for each case, and labels of two classes.
+        sample_weight
+            One weight for each row.
+        """
         self._check_settings()
         rows, labels = validate_data(self, X, y, dtype=np.float64)
         self.classes_ = np.unique(labels)
@@ -143,7 +151,7 @@ class ConvexSVC(ClassifierMixin, BaseEstimator):
         return self._w[None, :]
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
-        """The decision value of each row: +1 and -1 on the margins, 0 on the boundary."""
+        """The decision value of each row of `X`: +1 and -1 on the margins, 0 on the boundary."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
         if self._kernel.is_explicit(rows.shape[1]):
@@ -151,7 +159,7 @@ class ConvexSVC(ClassifierMixin, BaseEstimator):
         return self._kernel.times(rows, self.support_vectors_, self.dual_coef_[0]) + self.intercept_
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The predicted label of each row."""
+        """The predicted label of each row of `X`."""
         flagged = self.decision_function(X) >= 0
         return self.classes_[flagged.astype(int)]
 

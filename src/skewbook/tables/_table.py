@@ -93,9 +93,33 @@ def read(
 ) -> Table:
     """Read a table of labelled cases from a text, workbook, Parquet or JSON lines file.
 
-    The arguments are the options of ``skewbook report``, which chapter 12 lists. An empty string,
-    or a `header_row` of -1, leaves that choice to be detected. A file that is unusable or
-    ambiguous raises a `ValueError` that says what to do.
+    An empty string leaves a choice to be detected. A file that is unusable or ambiguous raises a
+    `ValueError` that says what to do.
+
+    Parameters
+    ----------
+    file
+        The path of the file.
+    target
+        The label's column: a name, a position from 1, or -1 for the last.
+    positive
+        The label to flag. By default it is the rarer.
+    ignore, keep, categorical
+        Columns to leave out, to use although they look like identifiers, and to read as categories.
+    group, time
+        A column whose rows must stay in one fold, and one by which folds go forward in time.
+    cost_fn_column, cost_fp_column, baseline
+        Columns with each case's cost of a miss, its cost of a false alarm, and an existing score.
+    separator, decimal, encoding
+        Of a text file, such as ";" or "tab", "." or ",", and "utf-8" or "cp1252".
+    sheet
+        The name of a workbook's sheet.
+    date_order
+        "dmy", "mdy" or "ymd", for dates such as 01/02/2024.
+    header_row
+        The header's line, 0 for none, or -1 to detect it.
+    missing
+        More values that mean "missing". Write "column=value" for one column alone.
     """
     path = Path(file).expanduser()
     form = Form(separator, decimal, encoding, sheet, date_order, header_row, missing)

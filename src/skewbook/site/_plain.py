@@ -1,0 +1,98 @@
+"""A chapter for plain Jupyter, in which MyST's labels, references and citations become Markdown."""
+
+import copy
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+import nbformat
+from nbformat.v4 import new_markdown_cell
+from pybtex.database import BibliographyData, Entry, parse_file
+from pybtex.richtext import Text
+from pybtex.style.formatting.plain import Style
+
+from skewbook._io import sources
+
+_SECTION = re.compile(r"(?m)^\(([\w-]+)\)=\n(?=#+ (.*))")
+_TITLE = re.compile(r"(?m)^# (.*)")
+_EQUATION = re.compile(r"\$\$ \(([\w-]+)\)")
+# In an f-string a role's braces are doubled.
+_ROLE = re.compile(r"\{\{?(doc|ref|numref|eq|cite:t|cite:p)\}\}?`([^`]+)`")
+
+
+@dataclass
+class Labels:
+    """What each label in the book's notebooks stands for."""
+
+    works: BibliographyData
+    sections: dict[str, str] = field(default_factory=dict)  # a link
+    equations: dict[str, str] = field(default_factory=dict)  # a number
+    chapters: dict[str, int] = field(default_factory=dict)  # by title
+
+    @classmethod
+    def of(cls, root: Path) -> "Labels":
+        labels = cls(parse_file(root / "book" / "references.bib", encoding="utf-8"))
+        for chapter, path in enumerate(sources.notebooks(root), start=1):
+            cells = sources.read(path).cells
+            text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+            labels.chapters[_TITLE.findall(text)[0]] = chapter
+            for label, title in _SECTION.findall(text):
+                labels.sections[label] = f"{path.name}#{quote(title.replace(' ', '-'))}"
+            for count, label in enumerate(_EQUATION.findall(text), start=1):
+                labels.equations[label] = f"{chapter}.{count}"
+        return labels
+
+
+def readable(notebook: nbformat.NotebookNode, labels: Labels) -> nbformat.NotebookNode:
+    """A copy with no MyST in its prose, its outputs or the sentences that its code prints."""
+    notebook = copy.deepcopy(notebook)
+    cited: set[str] = set()
+
+    def convert(text: str) -> str:
+        for role, target in _ROLE.findall(text):
+            cited.update(target.split(",") if role.startswith("cite") else [])
+        return _ROLE.sub(lambda match: _role(match[1], match[2], labels), text)
+
+    for cell in notebook.cells:
+        cell.source = convert(cell.source)
+        if cell.cell_type == "markdown":
+            text = _SECTION.sub("", cell.source)
+            cell.source = _EQUATION.sub(lambda m: f"\\tag{{{labels.equations[m[1]]}}}\n$$", text)
+    opening = notebook.cells[0]
+    title = _TITLE.findall(opening.source)[0]
+    opening.source = opening.source.replace(f"# {title}", f"# {labels.chapters[title]}. {title}", 1)
+    for output in sources.outputs(notebook):
+        if "text/markdown" in output.get("data", {}):
+            output.data["text/markdown"] = convert(output.data["text/markdown"])
+    if cited:
+        notebook.cells.append(new_markdown_cell(_references(cited, labels.works), id="references"))
+    return notebook
+
+
+def _role(role: str, target: str, labels: Labels) -> str:
+    if role == "eq":
+        return f"({labels.equations[target]})"
+    if role == "numref":  # A run heads each caption with its id, since only the site has numbers.
+        return f"Figure *{target}*"
+    if role in ("doc", "ref"):
+        words, label = target.removesuffix(">").split("<")
+        link = f"{label}.ipynb" if role == "doc" else labels.sections[label]
+        return f"[{words.strip()}]({link})"
+    works = [labels.works.entries[key] for key in target.split(",")]
+    if role == "cite:t":
+        return ", ".join(f"{_authors(work)} ({work.fields['year']})" for work in works)
+    return "(" + "; ".join(f"{_authors(work)}, {work.fields['year']}" for work in works) + ")"
+
+
+def _authors(work: Entry) -> str:
+    names = [" ".join(each.prelast_names + each.last_names) for each in work.persons["author"]]
+    short = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+    return Text.from_latex(short).render_as("text")
+
+
+def _references(keys: set[str], works: BibliographyData) -> str:
+    formatted = Style().format_bibliography(works, sorted(keys))
+    return "## References\n\n" + "\n".join(
+        f"- {' '.join(each.text.render_as('text').split())}" for each in formatted
+    )

@@ -1,0 +1,86 @@
+"""The notebooks as readers and students get them."""
+
+import re
+import subprocess
+import sys
+from urllib.parse import unquote
+
+import nbformat
+import pandas as pd
+import pytest
+from scipy.stats import entropy
+
+from skewbook import cli
+from skewbook._io import sources
+
+MYST = r"\{[a-z:]+\}\}?`|(?m:^\([\w-]+\)=$)|\$\$ \(|```\{|:::"
+
+
+@pytest.fixture(scope="module")
+def copies(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("copies")
+    assert cli.main(["notebooks", str(folder / "my-copy")]) == 0
+    assert cli.main(["notebooks", str(folder / "handout"), "--no-solutions"]) == 0
+    return folder
+
+
+def words(notebook):
+    shown = [o.get("data", {}).get("text/markdown", "") for o in sources.outputs(notebook)]
+    return "\n".join([*(cell.source for cell in notebook.cells), *shown])
+
+
+@pytest.mark.parametrize("path", sources.notebooks(), ids=lambda path: path.stem)
+def test_a_copy_has_no_myst_and_its_links_lead_somewhere(path, copies):
+    nbformat.validate(notebook := sources.read(copies / "my-copy" / path.name))
+    text = words(notebook)
+    assert re.search(MYST, words(sources.read(path))) and not re.findall(MYST, text)
+    assert "%pip install" in notebook.cells[1].source and ".whl" in notebook.cells[1].source
+    for cell in sources.code_cells(notebook):
+        compile(cell.source, path.name, "exec")
+    for name, anchor in re.findall(r"\]\((\w+\.ipynb)#?([^)]*)\)", text):
+        headings = re.findall(r"(?m)^#+ (.*)", words(sources.read(copies / "my-copy" / name)))
+        assert not anchor or unquote(anchor) in [each.replace(" ", "-") for each in headings]
+
+
+def test_citations_and_equations_read_as_in_print(copies):
+    text = " ".join(words(sources.read(copies / "my-copy/09_calibration.ipynb")).split())
+    assert text.startswith("# 9. Probabilities that can be cut")
+    assert "van den Goorbergh et al. (2022) drew labels" in text
+    assert "(Buja et al., 2005; Hernández-Orallo et al., 2012)" in text
+    assert "by (9.1) the cost depends" in text and r"\tag{9.1}" in text
+    assert "Saerens" in text.split("## References")[1]
+
+
+@pytest.mark.parametrize("path", sources.notebooks(), ids=lambda path: path.stem)
+def test_a_handout_has_an_empty_cell_for_each_exercise_and_no_solution(path, copies):
+    nbformat.validate(handout := sources.read(copies / "handout" / path.name))
+    full = sources.read(copies / "my-copy" / path.name)
+    exercises = re.findall(r"(?m)^\*\*\d\.( Homework)?", words(handout))
+    empty = [cell for cell in sources.code_cells(handout) if not cell.source and not cell.outputs]
+    assert len(empty) == len(exercises) and exercises.count(" Homework") == 1
+    assert words(full).count("**Solution**") == len(exercises)
+    kept = [cell for cell in handout.cells if cell not in empty and cell.id != "references"]
+    assert kept == [c for c in full.cells if not sources.is_solution(c) and c.id != "references"]
+
+
+@pytest.mark.parametrize("path", sources.notebooks(), ids=lambda path: path.stem)
+def test_a_handout_needs_no_name_from_a_solution(path, copies):
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=F821"]
+    result = subprocess.run([*command, copies / "handout" / path.name], capture_output=True)
+    assert result.returncode == 0, result.stdout.decode()
+
+
+def test_one_kind_of_copy_does_not_replace_the_other(copies, capsys):
+    assert cli.main(["notebooks", str(copies / "handout"), "--no-solutions"]) == 0
+    assert cli.main(["notebooks", str(copies / "handout")]) == 1
+    assert "nothing was copied" in capsys.readouterr().err
+
+
+def test_the_sweep_in_the_docs_runs(copies):
+    section = (sources.ROOT / "docs/rerunning.md").read_text().split("## Sweep a parameter")[1]
+    code = section.split("```python\n")[1].split("```")[0] + "sweep.to_csv('sweep.csv')"
+    subprocess.run([sys.executable, "-c", code], cwd=copies, check=True, capture_output=True)
+    sweep = pd.read_csv(copies / "sweep.csv")
+    expected = entropy([sweep.minority_share, 1 - sweep.minority_share])
+    assert len(sweep) == 3 and sweep.constant_loss.to_numpy() == pytest.approx(expected)
+    assert (copies / "sweep.png").exists()
