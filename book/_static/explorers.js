@@ -99,24 +99,27 @@
       },
     }),
 
-    svm: ({ points, ratios, weights, fits }) => ({
+    svm: ({ points, ratios, weights, fits, distance, C }) => ({
       sliders: [["ratio", "Negatives per positive", ratios, 5], ["weight", "Weight on the minority's slack", weights, 1]],
       draw: ({ ratio, weight }) => {
         const [w1, w2, b] = fits[ratios.indexOf(ratio)][weights.indexOf(weight)];
         const half = points.length / 2;
         const [dots, stars] = [points.slice(0, half), points.slice(half, half + Math.round(half / ratio))];
         const flagged = (cases) => cases.filter(([u, v]) => w1 * u + w2 * v + b >= 0).length;
-        const level = (value) => [-4, 4].map((v) => [(value - b - w2 * v) / w1, v]);
+        const place = (value, v) => [(value - b - w2 * v) / w1, v];
+        const level = (value) => [place(value, -4), place(value, 4)];
+        const labels = (pen) => [pen.text(...place(0, 2.7), "boundary"), pen.text(...place(1, -3.1), "margin"), pen.text(...place(-1, -3.1), "margin", "end")];
         const collapsed = w1 === 0 && w2 === 0;
         const axes = { name: "The two classes and the SVM's boundary", x: [-5, 5], y: [-3.2, 3.2], xTicks: [-4, -2, 0, 2, 4].map((t) => [t, t]), yTicks: [-2, 0, 2], xLabel: "feature 1", yLabel: "feature 2" };
         return [
           chart(axes, (pen) => [
             ...dots.map(([u, v]) => pen.dot(u, v, BLUE, 2, 0.45)),
             ...stars.map(([u, v]) => pen.star(u, v)),
-            ...(collapsed ? [pen.text(5, 2.7, "no boundary: w = 0", "end")] : [pen.line(level(0), INK), pen.line(level(1), INK, "5 3", 1), pen.line(level(-1), INK, "5 3", 1)]),
+            ...(collapsed ? [pen.text(5, 2.7, "no boundary: w = 0", "end")] : [pen.line(level(0), INK), pen.line(level(1), INK, "5 3", 1), pen.line(level(-1), INK, "5 3", 1), ...labels(pen)]),
           ]),
           (collapsed ? "The SVM has collapsed, and gives every case the same score. " : `The length of w is ${number("length", Math.hypot(w1, w2).toFixed(2))}. `) +
-            `It flags ${number("tp", flagged(stars))} of the ${stars.length} stars and ${number("fp", flagged(dots))} of the ${half} dots.`,
+            `It flags ${number("tp", flagged(stars))} of the ${stars.length} stars and ${number("fp", flagged(dots))} of the ${half} dots. ` +
+            `Here the class means are ${distance} standard deviations apart, and C is ${C}. The dashed margins are where the score is −1 and +1.`,
         ];
       },
     }),
@@ -166,6 +169,8 @@
       [box.querySelector(".view").innerHTML, box.querySelector('[role="status"]').innerHTML] = draw(state);
     };
     box.addEventListener("input", update);
+    // After Back, the browser restores the sliders and sends no input event.
+    addEventListener("pageshow", () => setTimeout(update));
     // The theme turns the page on the arrow keys, which here belong to the sliders.
     box.addEventListener("keydown", (event) => event.stopPropagation());
     update();
