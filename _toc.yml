@@ -27,6 +27,7 @@ parts:
       - file: book/claims
       - file: book/replications
       - file: book/related
+      - file: book/teaching
       - file: book/figures
       - file: book/notation
       - file: book/api

@@ -126,6 +126,9 @@ def test_other_parameters(name, tmp_path):
     assert not [o.text for o in outputs(notebook) if o.get("name") == "stderr"]
     assert prose(notebook) != prose(sources.read(NOTEBOOKS[name]))
     assert not {"nan", "nan%", "nan."} & set(prose(notebook).split())
+    written = json.loads((tmp_path / "else where/results.json").read_text())
+    assert written["parameters"].items() >= OTHER_PARAMETERS[name].items()
+    assert written["results"] == _runs.results([notebook]) != {}
     folder = tmp_path / "else where/figures"
     for entry in json.loads((folder / "manifest.json").read_text())["figures"]:
         assert entry["parameters"]["seed"] == 7
@@ -364,6 +367,14 @@ def test_each_replications_link_leads_to_both_values(results):
 )
 def test_the_defaults_support_the_fixed_prose_of_chapters_9_to_11(name, low, high, results):
     assert low <= results[name] <= high
+
+
+def test_the_defaults_show_each_fault_that_the_homework_asks_for(results):
+    assert results["audit_error_multiple"] > 1.5
+    assert results["smote_gain_from_cut_low"] > 10 > 1 > results["smote_gain_from_cases_high"]
+    assert results["search_as_reported_high"] < 1 < results["search_blind_others_high"]
+    assert results["out_of_bag_multiple"] < 0.7
+    assert results["visits_promise_kept"] < 0.5 < 0.8 < results["visits_grouped_ratio"]
 
 
 def test_the_defaults_support_what_the_chapters_openings_say(results):
