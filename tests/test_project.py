@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import os
+import pydoc
 import re
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from packaging.requirements import Requirement
 import skewbook
 from skewbook import cli
 from skewbook._io import sources
+from skewbook.site import _wheel
 
 ROOT = sources.ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -33,7 +35,10 @@ def test_published_pages_figures_and_parameters_are_all_still_there():
         notes = [
             sources.notes(o) for cell in sources.read(path).cells for o in cell.get("outputs", [])
         ]
-        assert [n["figure"] for n in notes if "figure" in n] == PUBLISHED["figures"][path.stem]
+        for kind in ("figure", "table"):
+            assert [n[kind] for n in notes if kind in n] == PUBLISHED[f"{kind}s"][path.stem]
+        stated = [name for n in notes for name in n.get("results", {})]
+        assert stated == PUBLISHED["results"][path.stem].split()
         assert list(sources.defaults(path.stem)) == PUBLISHED["parameters"][path.stem]
 
 
@@ -56,6 +61,18 @@ def public_names():
 
 def test_published_names_keep_their_arguments():
     assert public_names() == PUBLISHED["names"]
+
+
+def test_the_api_page_explains_every_argument():
+    """In the name's own docstring, or in its module's. Chapter 12 explains `Options`."""
+    missing = []
+    for name, arguments in PUBLISHED["names"].items():
+        value = pydoc.locate(name)
+        text = f"{inspect.getdoc(value)}\n{inspect.getdoc(inspect.getmodule(value))}"
+        headings = re.findall(r"(?m)^([\w, *]+)(?: :.*)?\n    ", text)
+        named = re.findall(r"\w+", " ".join(re.findall(r"`+\w+", text) + headings))
+        missing += [(name, each) for each in arguments.split() if each not in named]
+    assert [pair for pair in missing if pair[0] != "skewbook.report.Options"] == []
 
 
 @pytest.mark.parametrize("command", PUBLISHED["options"])
@@ -91,11 +108,22 @@ def test_the_citation_file_names_this_version():
     )
 
 
-def test_a_wheel_carries_the_book(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-    zipfile.ZipFile(wheel).extractall(tmp_path / "site-packages")
+def test_the_licences_in_the_citation_file_offer_no_choice():
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    book = citation["preferred-citation"]
+    assert f"{citation['license']} AND {book['license']}" == PROJECT["license"]
+    assert book["version"] == skewbook.__version__
+
+
+def test_the_sites_wheel_carries_the_book_and_can_make_itself_again(tmp_path):
+    _wheel.write(tmp_path)
+    wheel = zipfile.ZipFile(tmp_path / _wheel.NAME)
+    wheel.extractall(tmp_path / "site-packages")
+    (direct,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path / "a"), versions=["standard"])
+    assert wheel.namelist() == zipfile.ZipFile(direct).namelist()
     program = (
         "from skewbook import cli; from skewbook._io import sources;"
+        "from skewbook.site import _wheel; _wheel.write('again');"
         "cli.main(['notebooks', 'copy']); print(sources.ROOT)"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site-packages")}
@@ -104,6 +132,7 @@ def test_a_wheel_carries_the_book(tmp_path):
     )
     carried = tmp_path / "site-packages/skewbook/_book"
     assert str(carried) in shown
+    assert zipfile.ZipFile(tmp_path / "again" / _wheel.NAME).namelist() == wheel.namelist()
     assert len(list((tmp_path / "copy").iterdir())) == len(sources.notebooks())
     for name in (
         "_config.yml",
