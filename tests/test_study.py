@@ -1,9 +1,12 @@
 """The engine: every rule is its plain pipeline, however the fits are shared or spread."""
 
+import os
+
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn import FunctionSampler
 from imblearn.over_sampling import ADASYN, SMOTE
 from imblearn.pipeline import Pipeline
 from imblearn.under_sampling import RandomUnderSampler
@@ -177,6 +180,20 @@ def test_results_do_not_depend_on_the_workers():
     for other in others:
         pd.testing.assert_frame_equal(alone.table, other.table, check_exact=True)
         np.testing.assert_array_equal(np.concatenate(alone.scores), np.concatenate(other.scores))
+
+
+def test_a_fit_sends_no_work_back_to_the_callers_workers():
+    # SMOTE's search for neighbours makes such a call, which can deadlock a Dask cluster.
+    processes = []
+
+    def unchanged(X, y):
+        processes.extend(joblib.Parallel()([joblib.delayed(os.getpid)()]))
+        return X, y
+
+    remedy = Remedy("unchanged", sampler=FunctionSampler(func=unchanged))
+    with joblib.parallel_config("loky", n_jobs=2):
+        compare(X, y, cost_ratios=[5], models=LOGISTIC, remedies=[remedy], n_jobs=1)
+    assert set(processes) == {os.getpid()}
 
 
 def test_on_noise_no_remedy_beats_the_trivial_rules():

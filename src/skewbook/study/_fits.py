@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -30,7 +31,9 @@ _ENOUGH_CASES, _ENOUGH_OF_A_CLASS = 200_000, 250  # held out, to calibrate or tu
 def fixed_settings() -> Iterator[None]:
     """One thread, so that sums are added in one order, and none of the caller's global options."""
     options = config_context(transform_output="default", enable_metadata_routing=False)
-    with threadpool_limits(1), options:
+    # A fit's own joblib calls stay here. Sent to a Dask cluster, they can queue behind a fold
+    # that is waiting for this one, since Python 3.11's cached_property has one lock for all.
+    with threadpool_limits(1), options, parallel_config("threading", n_jobs=1):
         yield
 
 
