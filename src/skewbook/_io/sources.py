@@ -1,6 +1,7 @@
 """Where the book's sources are, and what they declare."""
 
 import ast
+import re
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,10 @@ def defaults(notebook: str) -> dict[str, Any] | None:
         for node in ast.parse(cell.source).body
         if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name) and node.value
     }
+
+
+def title(notebook: nbformat.NotebookNode) -> str:
+    return re.findall(r"(?m)^# (.*)", notebook.cells[0].source)[0]
 
 
 def tags(cell: nbformat.NotebookNode) -> list[str]:

@@ -7,6 +7,7 @@ from skewbook.figures._citations import address as address
 from skewbook.figures._citations import bibtex as bibtex
 from skewbook.figures._citations import book_bibtex as book_bibtex
 from skewbook.figures._citations import headline as headline
+from skewbook.figures._citations import is_wide as is_wide
 from skewbook.figures._citations import kind as kind
 from skewbook.figures._citations import latex as latex
 from skewbook.figures._files import save as save

@@ -13,6 +13,11 @@ def kind(entry: _Fields) -> str:
     return entry.get("kind", "figure")
 
 
+def is_wide(entry: _Fields) -> bool:
+    """Whether a figure spans two journal columns."""
+    return entry["inches"][0] > 4
+
+
 def address(entry: _Fields, config: _Fields) -> str:
     """The permanent link; relative to the site's root while the site has no address."""
     base = config["html"]["baseurl"].rstrip("/")
@@ -53,7 +58,7 @@ def book_bibtex(config: _Fields) -> str:
 
 
 def latex(entry: _Fields) -> str:
-    environment = "figure*" if entry["inches"][0] > 4 else "figure"
+    environment = "figure*" if is_wide(entry) else "figure"
     return (
         f"\\begin{{{environment}}}\n  \\centering\n"
         f"  \\includegraphics[width=\\linewidth]{{{entry['id']}.pdf}}\n"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skewbook._io import latex, markdown
+from skewbook._io import latex, markdown, spreadsheet
 from skewbook.figures import _citations, _files
 from skewbook.figures._manifest import Entry, Provenance
 
@@ -51,7 +51,7 @@ def _csv(frame: pd.DataFrame) -> bytes:
         columns |= {name: values} if is_numeric else _from_text(name, values)
     table = type(frame)(columns)
     text = table.to_csv(index=False, float_format="%.8g", lineterminator="\n")
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark.
+    return text.encode(spreadsheet.encoding(is_ascii=text.isascii()))
 
 
 def _from_text(name: str, values: pd.Series) -> dict[str, Any]:
@@ -69,7 +69,7 @@ def _as_text(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     if re.fullmatch(rf"{_NUMBER}%?", cell):
         return cell.replace("−", "-")
-    return f"'{cell}" if re.match(r"\s*[-=+@]", cell) else cell
+    return f"'{cell}" if re.match(spreadsheet.FORMULA, cell) else cell
 
 
 def _tex(columns: list[Shown], entry: Entry) -> str:

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from skewbook import figures
 from skewbook._io import sources, templates
+from skewbook._io.markdown import plain
 
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "link", "autolink"])
@@ -21,10 +22,6 @@ _MARKDOWN = (
 def render(notebook: nbformat.NotebookNode, figure_folder: Path, file_name: str) -> str:
     parts = _parts(notebook, figure_folder)
     return templates.render("skewbook.report", "page.html", name=file_name, parts=parts) + "\n"
-
-
-def plain_text(markdown: str) -> str:
-    return "".join(word.content for word in _MARKDOWN.parseInline(markdown)[0].children or [])
 
 
 def _parts(notebook: nbformat.NotebookNode, folder: Path) -> Iterator[Markup | dict[str, Any]]:
@@ -51,7 +48,7 @@ def _html(markdown: str) -> str:
         if token.type == "table_open":
             headings, column = [], 0
         elif token.type == "th_open":
-            headings.append(plain_text(following.content) if following.content else "")
+            headings.append(plain(following.content))
         elif token.type == "td_open":
             token.attrSet("data-label", headings[column % len(headings)])
             column += 1

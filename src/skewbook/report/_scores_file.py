@@ -14,13 +14,12 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from skewbook import tables
 from skewbook._errors import UserError
-from skewbook._io import files
+from skewbook._io import files, spreadsheet
 from skewbook.report import _score
 from skewbook.report._wording import share
 
 _COLUMNS = ["row", "line", "score", "threshold", "flagged"]
 _MOST_SHEET_ROWS = 1_048_575
-_FORMULA = r"\s*[-=+@]|[\t\r]"
 _WHOLE_NUMBER = r"-?[1-9]\d{0,10}|0"
 _CHANGED_BY_A_SPREADSHEET = r"[\d.,:/ -]*\d[\d.,:/ -]*([eE][-+]?\d+)?"
 
@@ -65,7 +64,7 @@ def _as_csv(decisions: pd.DataFrame, path: Path) -> list[str]:
     if "id" in decisions:
         ids = decisions["id"]
         odd = ids[~ids.str.fullmatch(_WHOLE_NUMBER)]
-        formulas = odd[odd.str.match(_FORMULA)]
+        formulas = odd[odd.str.match(spreadsheet.FORMULA)]
         decisions = decisions.assign(id=ids.mask(ids.index.isin(formulas.index), "'" + ids))
         if len(formulas):
             warnings.append(
@@ -77,7 +76,7 @@ def _as_csv(decisions: pd.DataFrame, path: Path) -> list[str]:
                 f"A spreadsheet that opens a CSV turns an id such as {fragile.iloc[0]!r} into a "
                 "number or a date. For a spreadsheet, give --out a name that ends in .xlsx."
             )
-        encoding = "utf-8" if ids.str.isascii().all() else "utf-8-sig"  # Excel needs the mark.
+        encoding = spreadsheet.encoding(is_ascii=ids.str.isascii().all())
     decisions.to_csv(path, index=False, lineterminator="\n", encoding=encoding)
     return warnings
 

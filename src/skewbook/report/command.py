@@ -11,7 +11,7 @@ from papermill.parameterize import parameterize_notebook
 
 from skewbook import figures
 from skewbook._errors import UserError
-from skewbook._io import kernel, sources
+from skewbook._io import kernel, markdown, sources
 from skewbook.report import Options, _folder, _page
 
 _PAGES = ("report.html", "report.ipynb")
@@ -42,7 +42,7 @@ def write_report(parameters: dict[str, Any], out: Path) -> str:
             _keep_other_entries(out, draft, shelf)
         summary = json.loads((draft / "summary.json").read_bytes()) | {"files": _NAMES}
         (draft / "summary.json").write_bytes(f"{json.dumps(summary, indent=1)}\n".encode())
-    paragraphs = map(_page.plain_text, summary["decision"].split("\n\n"))
+    paragraphs = map(markdown.plain, summary["decision"].split("\n\n"))
     others = [f"Warning: {each}" for each in summary["warnings"] if each not in summary["doubts"]]
     return "\n\n".join([*paragraphs, *others])
 

@@ -109,8 +109,9 @@ def listing(entries: list[Entry]) -> str:
 
 def picture(entry: Entry, images: Path, edition: Edition, *, numbered: bool = True) -> str:
     path = (images / f"{entry['id']}.{_PICTURES[edition]}").as_posix()
-    width = "100%" if entry["inches"][0] > 4 else "55%" if edition == "print" else "26em"
-    classes = "plot no-scaled-link" + (" wide" if entry["inches"][0] > 4 else "")
+    is_wide = figures.is_wide(entry)
+    width = "100%" if is_wide else "55%" if edition == "print" else "26em"
+    classes = "plot no-scaled-link" + (" wide" if is_wide else "")
     options = f":alt: {json.dumps(entry['alt'])}\n:width: {width}\n:class: {classes}\n"
     if not numbered:
         return f"```{{image}} {path}\n{options}```"

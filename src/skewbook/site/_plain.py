@@ -15,7 +15,6 @@ from pybtex.style.formatting.plain import Style
 from skewbook._io import sources
 
 _SECTION = re.compile(r"(?m)^\(([\w-]+)\)=\n(?=#+ (.*))")
-_TITLE = re.compile(r"(?m)^# (.*)")
 _EQUATION = re.compile(r"\$\$ \(([\w-]+)\)")
 # In an f-string a role's braces are doubled.
 _ROLE = re.compile(r"\{\{?(doc|ref|numref|eq|cite:t|cite:p)\}\}?`([^`]+)`")
@@ -34,9 +33,9 @@ class Labels:
     def of(cls, root: Path) -> "Labels":
         labels = cls(parse_file(root / "book" / "references.bib", encoding="utf-8"))
         for chapter, path in enumerate(sources.notebooks(root), start=1):
-            cells = sources.read(path).cells
-            text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-            labels.chapters[_TITLE.findall(text)[0]] = chapter
+            notebook = sources.read(path)
+            text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+            labels.chapters[sources.title(notebook)] = chapter
             for label, title in _SECTION.findall(text):
                 labels.sections[label] = f"{path.name}#{quote(title.replace(' ', '-'))}"
             for count, label in enumerate(_EQUATION.findall(text), start=1):
@@ -60,7 +59,7 @@ def readable(notebook: nbformat.NotebookNode, labels: Labels) -> nbformat.Notebo
             text = _SECTION.sub("", cell.source)
             cell.source = _EQUATION.sub(lambda m: f"\\tag{{{labels.equations[m[1]]}}}\n$$", text)
     opening = notebook.cells[0]
-    title = _TITLE.findall(opening.source)[0]
+    title = sources.title(notebook)
     opening.source = opening.source.replace(f"# {title}", f"# {labels.chapters[title]}. {title}", 1)
     for output in sources.outputs(notebook):
         if "text/markdown" in output.get("data", {}):

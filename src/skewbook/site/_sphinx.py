@@ -125,10 +125,7 @@ class _Book:
             name = os.environ.get("SKEWBOOK_PDF") if self.edition == "site" else None
             return templates.render("skewbook.site", "pdf-link.html", name=name) if name else ""
         if request == "gallery":
-            titles = {
-                n: re.findall(r"(?m)^# (.*)", b.cells[0].source)[0]
-                for n, b in self.notebooks.items()
-            }
+            titles = {name: sources.title(notebook) for name, notebook in self.notebooks.items()}
             return _pages.gallery(self.shelves["figures"], titles, self.edition)
         web = self.edition != "print"
         if request == "claims":
